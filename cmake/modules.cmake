@@ -1,0 +1,23 @@
+# Compiler settings, and the functions that declare a source folder and its unit tests.
+find_package(PkgConfig REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wformat=2;-Wundef;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes>"
+  $<$<BOOL:${RECKON_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR}/src)
+
+# Linked by all code that runs on the C library, which the engine does not.
+add_library(hosted INTERFACE)
+if(RECKON_SANITIZE)
+  target_compile_options(hosted INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(hosted INTERFACE -fsanitize=address,undefined)
+endif()
+
+# reckon_module(NAME DEPENDENCY...) builds the current folder's C files as a static library.
+function(reckon_module name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC hosted ${ARGN})
+endfunction()

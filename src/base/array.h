@@ -1,0 +1,24 @@
+/* A typed growable array. Zeroed memory is an empty array; release it with g_free(array.items). */
+#pragma once
+
+#include <glib.h>
+#include <stddef.h>
+
+#define ARRAY(type)                                                                                          \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+
+/* Makes room for `more` further items. Pointers into the array do not survive this. */
+#define ARRAY_RESERVE(array, more)                                                                           \
+    ((array).count + (more) > (array).capacity                                                               \
+         ? (void)((array).items = array_grow((array).items, &(array).capacity, (array).count + (more),       \
+                                             sizeof *(array).items))                                         \
+         : (void)0)
+
+/* Appends one item and yields its index. */
+#define ARRAY_PUSH(array, ...)                                                                               \
+    (ARRAY_RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (array).count++)
+
+void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);

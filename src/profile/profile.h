@@ -1,0 +1,189 @@
+/*
+ * A profile in memory: where collection and reporting meet.
+ *
+ * A collector fills in the run, events, objects, sites, processes and threads. `resolve` then adds
+ * functions, locations, source text and the remaining code bytes, after which the profile needs no
+ * other file. Tables refer to each other by index. Every string lives in the profile's own pool.
+ */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PROFILE_NONE UINT32_MAX
+
+enum event_source {
+    SOURCE_MISSING, /* no source could give it; the event's note says why */
+    SOURCE_HARDWARE,
+    SOURCE_KERNEL,
+    SOURCE_EXACT,
+    SOURCE_SIMULATED,
+};
+
+struct profile_event {
+    const char *name;
+    enum event_source source;
+    const char *note; /* why it is missing, or how to read it ("under the engine"); may be NULL */
+    bool attributed;  /* whether cost rows hold it, or only the total is known */
+    uint64_t total;
+    uint64_t samples; /* zero unless sampled */
+};
+
+enum object_kind {
+    OBJECT_FILE,      /* a mapped file */
+    OBJECT_VDSO,      /* the kernel's shared object; its whole image is one code range */
+    OBJECT_GENERATED, /* code made or changed at run time; each version of an address is another object */
+    OBJECT_KERNEL,
+};
+
+/* Machine code at [address, address + size), stored at profile.code.items + offset. */
+struct profile_code_range {
+    uint64_t address;
+    uint64_t offset;
+    uint32_t size;
+};
+
+/* What the collector saw of a file, so that a file replaced since then is not trusted. */
+struct file_identity {
+    uint64_t device, inode, size, modified_ns;
+};
+
+struct profile_object {
+    enum object_kind kind;
+    const char *path;
+    const char *build_id;          /* hexadecimal; may be NULL */
+    struct file_identity identity; /* all zero when unknown */
+    uint32_t process;              /* the maker of generated code, else PROFILE_NONE */
+    uint32_t version;              /* how many earlier contents these addresses had */
+    /* Sorted and disjoint. What the collector saw executed wins over the file's bytes. */
+    ARRAY(struct profile_code_range) code;
+};
+
+/*
+ * An instruction with a cost. Sites are unique, and sorted by object and then address. In a mapped
+ * file, collectors give file offsets (for code ranges too) and `resolve` turns them into the addresses
+ * that objdump shows.
+ */
+struct profile_site {
+    uint64_t address;
+    uint32_t object;
+    uint32_t costs;
+    uint32_t function; /* set by resolve */
+    uint32_t location; /* set by resolve; PROFILE_NONE without line information */
+};
+
+/* From `address` to the next entry, or the function's end, code comes from `location`. */
+struct profile_line {
+    uint64_t address;
+    uint32_t location;
+};
+
+struct profile_function {
+    const char *name;         /* demangled, or made from the address when there is no symbol */
+    const char *linkage_name; /* the symbol as the linker saw it; may be NULL */
+    uint32_t object;
+    uint64_t address, size;
+    uint32_t location;               /* its definition, or PROFILE_NONE */
+    uint32_t first_line, line_count; /* in profile.lines, covering unexecuted code too */
+};
+
+struct profile_location {
+    uint32_t file;
+    uint32_t line;
+    const char *inlined_function; /* NULL unless this is inlined code */
+    uint32_t inlined_at;          /* the location of the inlined call, or PROFILE_NONE */
+};
+
+struct profile_source_line {
+    uint32_t number;
+    const char *text;
+};
+
+struct profile_file {
+    const char *path;
+    ARRAY(struct profile_source_line) text; /* sorted; the lines that annotation shows */
+};
+
+/* The name of an address that profiled code refers to, such as the target of a call never made. */
+struct profile_label {
+    uint32_t object;
+    uint64_t address;
+    const char *name;
+};
+
+struct profile_process {
+    uint32_t pid;
+    uint32_t parent;     /* an index, or PROFILE_NONE */
+    const char *name;    /* of the last program that it executed */
+    const char *command; /* that program's arguments */
+};
+
+struct profile_thread {
+    uint32_t tid;
+    uint32_t process;
+    const char *name;
+    uint32_t costs;
+};
+
+/* Something about the whole run: "command", "host", "cpu", "isa", "model", "started". */
+struct profile_fact {
+    const char *key, *value;
+};
+
+struct profile {
+    int exit_status; /* 128 + N when signal N ended the program */
+    ARRAY(struct profile_fact) facts;
+    ARRAY(const char *) notices; /* what a reader must know, such as a child that was not counted */
+
+    ARRAY(struct profile_event) events;
+    ARRAY(uint64_t) cost_values; /* rows of events.count values, shared by all that cost the same */
+
+    ARRAY(struct profile_object) objects;
+    ARRAY(struct profile_site) sites;
+    ARRAY(struct profile_process) processes;
+    ARRAY(struct profile_thread) threads;
+    ARRAY(uint8_t) code;
+
+    ARRAY(struct profile_function) functions; /* sorted by object and then address */
+    ARRAY(struct profile_line) lines;
+    ARRAY(struct profile_location) locations;
+    ARRAY(struct profile_file) files;
+    ARRAY(struct profile_label) labels; /* sorted by object and then address */
+
+    struct profile_pools *pools;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+typedef struct profile Profile; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Copies `text` into the profile's pool. NULL stays NULL. */
+const char *profile_intern(struct profile *profile, const char *text);
+
+void profile_set_fact(struct profile *profile, const char *key, const char *value);
+const char *profile_fact(const struct profile *profile, const char *key);
+void profile_add_notice(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Copies the event's strings. All events are added before the first cost row. */
+uint32_t profile_add_event(struct profile *profile, struct profile_event event);
+uint32_t profile_find_event(const struct profile *profile, const char *name);
+const char *event_source_name(enum event_source source);
+
+/* Returns the row that holds these events.count values, adding it when it is new. */
+uint32_t profile_add_costs(struct profile *profile, const uint64_t *values);
+
+static inline const uint64_t *profile_costs(const struct profile *profile, uint32_t row)
+{
+    return profile->cost_values.items + (size_t)row * profile->events.count;
+}
+
+/* Appends code to an object, at or above the end of its last range. */
+void profile_add_code(struct profile *profile, uint32_t object, uint64_t address, const uint8_t *bytes,
+                      size_t size);
+
+/* The stored bytes from `address` on, with their number in *size; NULL when there are none. */
+const uint8_t *profile_code_at(const struct profile *profile, uint32_t object, uint64_t address,
+                               size_t *size);

@@ -1,0 +1,35 @@
+/* Runs a command under the engine and turns what it counted into a profile. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+enum engine_isa {
+    ISA_NATIVE,
+    ISA_X86_64_V2,
+    ISA_X86_64_V3,
+    ISA_X86_64_V4,
+};
+
+struct engine_options {
+    char *const *command; /* NULL-terminated; the first word is looked up in PATH */
+    enum engine_isa isa;
+    bool clean_environment;
+    bool follow_children; /* otherwise programs that children execute run natively */
+    bool totals_only;     /* leave out objects, sites and code */
+
+    /* Told of each file with executed code while the program still runs. May be NULL. */
+    void (*object_seen)(void *context, const char *path, const struct file_identity *identity);
+    void *context;
+};
+
+/* Takes "native", "x86-64-v2", "x86-64-v3" or "x86-64-v4". */
+bool engine_isa_parse(const char *name, enum engine_isa *isa, GError **error);
+
+/*
+ * Returns an unresolved profile, however the program ended. Its events are the nine exact ones, then
+ * the kernel's totals. Returns NULL when the program never started.
+ *
+ * When the engine had to stop the program, the profile of the run until then comes with *error set.
+ */
+struct profile *engine_run(const struct engine_options *options, GError **error);

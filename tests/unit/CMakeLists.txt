@@ -1,0 +1,17 @@
+# MODULE/NAME_test.c is a cmocka program linked with src/MODULE and with the folder's other C files.
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+add_custom_target(unit-tests)
+foreach(source ${tests})
+  get_filename_component(module ${source} DIRECTORY)
+  get_filename_component(name ${source} NAME_WE)
+  file(GLOB support CONFIGURE_DEPENDS ${module}/*.c)
+  list(FILTER support EXCLUDE REGEX "_test\\.c$")
+  add_executable(${module}_${name} EXCLUDE_FROM_ALL ${source} ${support})
+  target_link_libraries(${module}_${name} ${module} PkgConfig::CMOCKA)
+  target_compile_definitions(${module}_${name} PRIVATE PROJECT_DIR="${PROJECT_SOURCE_DIR}")
+  add_dependencies(unit-tests ${module}_${name})
+  add_test(NAME ${module}/${name} COMMAND ${module}_${name})
+  set_tests_properties(${module}/${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

@@ -1,0 +1,26 @@
+/* Makes a collected profile self-contained: addresses, functions, lines, code and source text. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Starts no thread until the first prefetch, so a caller may still fork. */
+struct resolver *resolver_new(void);
+void resolver_free(struct resolver *resolver);
+typedef struct resolver Resolver; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resolver, resolver_free)
+
+/*
+ * Says that the program mapped this file. It is opened now, so that it survives deletion or renaming,
+ * and its symbols load in the background. Optional, and cheap to repeat. `identity` is the one that
+ * the profile's object will have. Call it from the thread that calls resolver_finish.
+ */
+void resolver_prefetch(struct resolver *resolver, const char *path, struct file_identity identity);
+
+/*
+ * Turns file offsets into addresses, gives every site a function, and adds locations, line tables,
+ * code, source text and labels. Sites keep their indices. A file that changed or vanished becomes a
+ * notice in the profile; only sites that are out of order are an error.
+ *
+ * Generated code is named from /tmp/perf-PID.map, and from the file in the fact "jitdump.PID".
+ */
+bool resolver_finish(struct resolver *resolver, struct profile *profile, GError **error);

@@ -1,0 +1,61 @@
+# The front door. CMake does the building; `make help` lists the targets.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PYTHON ?= /usr/bin/python3
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+NEED = @scripts/install-packages
+PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
+
+.PHONY: all configure run test test-sanitize test-repeat test-software test-cpython lint format bench clean help
+.NOTPARALLEL:
+
+all: configure ## Build build/reckon, optimised
+	@cmake --build $(BUILD) -j $(JOBS)
+
+configure:
+	$(NEED) build
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+
+run: all ## Profile gzip as it compresses the C compiler
+	$(BUILD)/reckon run -- gzip -c "$$(gcc -print-prog-name=cc1)" >/dev/null
+
+test: all ## Run the unit and end-to-end tests
+	$(NEED) test workloads
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(PYTEST) tests/e2e
+
+test-sanitize: ## Run the same tests on a build with ASan and UBSan
+	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DRECKON_SANITIZE=ON"
+
+test-repeat: all ## Run every signal and thread program 200 times under the engine
+	$(NEED) test
+	$(PYTEST) tests/e2e/test_transparency.py -m racy --repeat 200
+
+test-software: all ## Compare real software (node, java, Chromium, ...) natively and under the engine
+	$(NEED) test software
+	$(PYTEST) tests/e2e -m software
+
+test-cpython: all ## Compare CPython's own test suites natively and under the engine
+	$(NEED) test cpython
+	$(PYTEST) tests/e2e -m cpython
+
+lint: configure ## Check formatting, static analysis, types and the folder layering
+	$(NEED) test lint
+	scripts/lint $(BUILD)
+
+format: ## Reformat the C and C++ code
+	$(NEED) lint
+	scripts/list-sources c cc h | xargs clang-format -i
+
+bench: all ## Measure the overhead beside Valgrind (options: BENCH_FLAGS=--help)
+	$(NEED) workloads bench
+	$(PYTHON) -m bench --build $(BUILD) $(BENCH_FLAGS)
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD) $(BUILD)-sanitize
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,38 @@
+"""Fixtures for the end-to-end tests. RECKON_BUILD names the build to test; the default is build/."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("driver", "programs")
+
+from driver import ENGINE_MODES, Reckon  # noqa: E402
+from programs import ROOT, ProgramBuilder  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--repeat", type=int, default=1, help="how often to run each racy program")
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("RECKON_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def program(build_dir):
+    """program("signals/storm.c") compiles that file of tests/programs, once, and gives the binary's path."""
+    return ProgramBuilder(build_dir / "test-programs").build
+
+
+@pytest.fixture
+def reckon(build_dir, tmp_path):
+    """Runs reckon in the test's own folder, which is also its home, away from the user's settings."""
+    return Reckon(build_dir / "reckon", tmp_path)
+
+
+@pytest.fixture(params=ENGINE_MODES)
+def mode(request):
+    """Repeats a test with the arguments of each way of running a program under the engine."""
+    return ENGINE_MODES[request.param]

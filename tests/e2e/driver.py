@@ -1,0 +1,81 @@
+"""Runs programs, natively or under reckon, and reads reckon's JSON."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+
+# Every transparency test runs in each of these.
+ENGINE_MODES = {
+    "exact": ["record", "--exact"],
+}
+
+TIMEOUT_SECONDS = 60
+INHERITED_VARIABLES = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS")
+
+
+def shell_status(returncode):
+    return 128 - returncode if returncode < 0 else returncode
+
+
+class Reckon:
+    """Calling it runs reckon: reckon("report", "--top", 3).stdout."""
+
+    def __init__(self, path, directory):
+        self.path = path
+        self.directory = directory
+        self.environment = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
+        self.environment.update(HOME=str(directory), XDG_CONFIG_HOME=str(directory / ".config"), LC_ALL="C.UTF-8")
+
+    def __call__(self, *arguments, **options):
+        return self.native(self.path, *arguments, **options)
+
+    @contextlib.contextmanager
+    def start(self, *command, env=None, text=True, **options):
+        """Starts any command in a session of its own, and kills its process group if the test fails."""
+        defaults = dict(cwd=self.directory, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        with subprocess.Popen(
+            [str(word) for word in command],
+            env={**self.environment, **(env or {})},
+            errors="backslashreplace" if text else None,
+            start_new_session=True,
+            **{**defaults, **options},
+        ) as process:
+            try:
+                yield process
+            except BaseException:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise
+
+    def native(self, *command, status=0, input=None, timeout=TIMEOUT_SECONDS, **options):
+        """Runs any command to its end. Its status, as a shell shows it, must be `status` unless that is None."""
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*command, **options) as process:
+            stdout, stderr = process.communicate(input, timeout)
+        result = subprocess.CompletedProcess(process.args, shell_status(process.returncode), stdout, stderr)
+        assert status in (None, result.returncode), f"{result.args} ended with {result.returncode}:\n{stderr}"
+        return result
+
+    def json(self, *arguments, **options):
+        """The parsed output of a command that runs no program: reckon.json("report", "--by", "line")."""
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def record(self, *command, flags=(), **options):
+        """Records an exact profile of the command as reckon.data."""
+        return self("record", "--exact", *flags, "--", *command, **options)
+
+    def stat(self, *command, flags=(), **options):
+        """The command's exact totals, by event."""
+        self("stat", "--exact", "--json", "-o", "stat.json", *flags, "--", *command, **options)
+        events = json.loads((self.directory / "stat.json").read_text())["events"]
+        return {event["name"]: event["value"] for event in events if event["source"] == "exact"}
+
+    def costs(self, by="function", event="instructions"):
+        """One event of reckon.data by row name. Rows that share a name are summed."""
+        costs = {}
+        for row in self.json("report", "--by", by)["rows"]:
+            costs[row["name"]] = costs.get(row["name"], 0) + row["self"].get(event, 0)
+        return costs

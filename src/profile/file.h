@@ -3,8 +3,13 @@
 
 #include "profile/profile.h"
 
+#include <stdio.h>
+
 /* Returns a profile whose every index and order has been checked, or NULL. */
 struct profile *profile_read(const char *path, GError **error);
+
+/* The same from an open stream, which error messages call `name`. */
+struct profile *profile_read_stream(FILE *stream, const char *name, GError **error);
 
 /*
  * Writing has two steps, so that an unwritable path is found before the program runs. Until the

@@ -1,0 +1,145 @@
+/* Reads a profile section by section, so that a pipe works and a foreign file is refused at once. */
+#include "profile/file.h"
+
+#include "base/error.h"
+#include "profile/decode.h"
+#include "profile/format.h"
+#include "profile/validate.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+static bool read_bytes(FILE *stream, void *bytes, size_t size, GError **error)
+{
+    if (fread(bytes, 1, size, stream) == size)
+        return true;
+    return ferror(stream) ? fail(error, ERROR_SYSTEM, "%s", g_strerror(errno))
+                          : fail(error, ERROR_DAMAGED, "it is cut short");
+}
+
+static bool read_header(FILE *stream, GError **error)
+{
+    struct profile_header header = {0};
+    size_t size = fread(header.magic, 1, sizeof header.magic, stream);
+    if (ferror(stream))
+        return fail(error, ERROR_SYSTEM, "%s", g_strerror(errno));
+    if (size == 0)
+        return fail(error, ERROR_DAMAGED, "it is empty");
+    if (memcmp(header.magic, PROFILE_MAGIC, size) != 0)
+        return fail(error, ERROR_DAMAGED, "it is not a reckon profile");
+    if (!read_bytes(stream, &header.version, sizeof header.version, error))
+        return false;
+    return header.version == PROFILE_VERSION ||
+           fail(error, ERROR_UNSUPPORTED, "it has format version %u and this reckon reads version %d",
+                header.version, PROFILE_VERSION);
+}
+
+static uint8_t *allocate(size_t size, GError **error)
+{
+    uint8_t *bytes = g_try_malloc(size + 1);
+    if (!bytes)
+        fail(error, ERROR_SYSTEM, "a section of %zu bytes does not fit in memory", size);
+    return bytes;
+}
+
+static bool check_section(const struct section_header *header, const uint8_t *stored, GError **error)
+{
+    uint32_t checksum = libdeflate_crc32(0, header, offsetof(struct section_header, checksum));
+    if (libdeflate_crc32(checksum, stored, header->stored_size) != header->checksum)
+        return fail(error, ERROR_DAMAGED, "it is damaged (a checksum does not match)");
+    if (header->flags & ~(uint32_t)(SECTION_ZSTD | SECTION_REQUIRED))
+        return fail(error, ERROR_UNSUPPORTED, "a section is stored in a way that this reckon does not know");
+    return true;
+}
+
+/* Returns the section's stored bytes, checked. */
+static uint8_t *read_section(FILE *stream, struct section_header *header, GError **error)
+{
+    if (!read_bytes(stream, header, sizeof *header, error))
+        return NULL;
+    if (header->size > PROFILE_MAX_SECTION_SIZE || header->stored_size > PROFILE_MAX_SECTION_SIZE ||
+        (!(header->flags & SECTION_ZSTD) && header->size != header->stored_size)) {
+        fail(error, ERROR_DAMAGED, "it is damaged (a section has an impossible size)");
+        return NULL;
+    }
+    g_autofree uint8_t *stored = allocate(header->stored_size, error);
+    if (!stored || !read_bytes(stream, stored, header->stored_size, error) ||
+        !check_section(header, stored, error))
+        return NULL;
+    return g_steal_pointer(&stored);
+}
+
+static bool load_section(struct profile *profile, const struct table *table,
+                         const struct section_header *header, const uint8_t *stored, GError **error)
+{
+    g_autofree uint8_t *inflated = NULL;
+    if (header->flags & SECTION_ZSTD) {
+        inflated = allocate(header->size, error);
+        if (!inflated)
+            return false;
+        if (ZSTD_decompress(inflated, header->size, stored, header->stored_size) != header->size)
+            return fail(error, ERROR_DAMAGED, "its table of %s does not decompress", table->name);
+    }
+    g_autoptr(GBytes) content = g_bytes_new_static(inflated ? inflated : stored, header->size);
+    return table_decode(profile, table, content, error);
+}
+
+static enum table_id find_table(const struct section_header *header)
+{
+    for (enum table_id id = TABLE_NONE + 1; id < TABLE_COUNT; id++)
+        if (memcmp(header->tag, profile_tables[id].tag, sizeof header->tag) == 0)
+            return id;
+    return TABLE_NONE;
+}
+
+static bool read_sections(FILE *stream, struct profile *profile, GError **error)
+{
+    bool seen[TABLE_COUNT] = {0};
+    for (;;) {
+        struct section_header header;
+        g_autofree uint8_t *stored = read_section(stream, &header, error);
+        if (!stored)
+            return false;
+        if (memcmp(header.tag, PROFILE_END_TAG, sizeof header.tag) == 0)
+            return fgetc(stream) == EOF || fail(error, ERROR_DAMAGED, "other data follows its end");
+        enum table_id id = find_table(&header);
+        if (id == TABLE_NONE && (header.flags & SECTION_REQUIRED))
+            return fail(error, ERROR_UNSUPPORTED, "it has a section that this reckon does not know");
+        if (id == TABLE_NONE)
+            continue;
+        if (seen[id])
+            return fail(error, ERROR_DAMAGED, "it has two tables of %s", profile_tables[id].name);
+        seen[id] = true;
+        if (!load_section(profile, &profile_tables[id], &header, stored, error))
+            return false;
+    }
+}
+
+struct profile *profile_read_stream(FILE *stream, const char *name, GError **error)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GError) cause = NULL;
+    if (read_header(stream, &cause) && read_sections(stream, profile, &cause) &&
+        profile_validate(profile, &cause))
+        return g_steal_pointer(&profile);
+    const char *remedy = cause->code == ERROR_DAMAGED       ? "; make a new one with `reckon record`"
+                         : cause->code == ERROR_UNSUPPORTED ? "; use the reckon that wrote it, or a newer one"
+                                                            : "";
+    fail(error, cause->code, "cannot read the profile %s: %s%s", name, cause->message, remedy);
+    return NULL;
+}
+
+struct profile *profile_read(const char *path, GError **error)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) {
+        int cause = errno;
+        fail(error, ERROR_SYSTEM, "cannot read the profile %s: %s%s", path, g_strerror(cause),
+             cause == ENOENT ? "; make one with `reckon record`, or name another with -i" : "");
+        return NULL;
+    }
+    struct profile *profile = profile_read_stream(stream, path, error);
+    (void)fclose(stream);
+    return profile;
+}

@@ -17,4 +17,7 @@ enable_testing()
 # Lowest layer first. docs/architecture.md says which folder may include which.
 add_subdirectory(src/base)
 add_subdirectory(src/profile)
+add_subdirectory(src/analyse)
+add_subdirectory(src/present)
+add_subdirectory(src/cli)
 add_subdirectory(tests/unit)

@@ -1,0 +1,71 @@
+#include "analyse/breakdown.h"
+
+#include "analyse/grouping.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*group)(struct breakdown *breakdown);
+} keys[BREAKDOWN_KEY_COUNT] = {
+    [BY_FUNCTION] = {"function", group_by_function},
+    [BY_LINE] = {"line", group_by_line},
+    [BY_FILE] = {"file", group_by_file},
+    [BY_OBJECT] = {"object", group_by_object},
+    [BY_THREAD] = {"thread", group_by_thread},
+    [BY_PROCESS] = {"process", group_by_process},
+};
+
+const char *breakdown_key_name(enum breakdown_key key)
+{
+    return keys[key].name;
+}
+
+bool breakdown_key_parse(const char *name, enum breakdown_key *key, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (enum breakdown_key i = 0; i < BREAKDOWN_KEY_COUNT; i++) {
+        if (strcmp(keys[i].name, name) == 0) {
+            *key = i;
+            return true;
+        }
+        g_string_append_printf(known, "%s%s", i ? ", " : "", keys[i].name);
+    }
+    return fail(error, ERROR_USAGE, "cannot report by '%s'; the keys are %s", name, known->str);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct breakdown_row *a = left;
+    const struct breakdown_row *b = right;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    return (a->costs > b->costs) - (a->costs < b->costs); /* the order of their making */
+}
+
+struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_key key, uint32_t ranking_event)
+{
+    struct breakdown *breakdown = g_new0(struct breakdown, 1);
+    breakdown->profile = profile;
+    breakdown->key = key;
+    breakdown->names = g_string_chunk_new(1 << 16);
+    keys[key].group(breakdown);
+    for (size_t i = 0; i < breakdown->rows.count; i++) {
+        struct breakdown_row *row = &breakdown->rows.items[i];
+        row->rank = breakdown_costs(breakdown, row->costs)[ranking_event];
+    }
+    if (breakdown->rows.count)
+        qsort(breakdown->rows.items, breakdown->rows.count, sizeof *breakdown->rows.items, compare_rows);
+    return breakdown;
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+    if (!breakdown)
+        return;
+    g_free(breakdown->rows.items);
+    g_free(breakdown->cost_values.items);
+    g_string_chunk_free(breakdown->names);
+    g_free(breakdown);
+}

@@ -1,0 +1,48 @@
+/* A profile's costs summed by function, line, loop or another key: the rows of a report. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+enum breakdown_key {
+    BY_FUNCTION,
+    BY_LINE,
+    BY_FILE,
+    BY_OBJECT,
+    BY_THREAD,
+    BY_PROCESS,
+    BREAKDOWN_KEY_COUNT,
+};
+
+/* The indices refer to the profile's tables, and are PROFILE_NONE where they do not apply. */
+struct breakdown_row {
+    const char *name;
+    uint32_t costs; /* see breakdown_costs */
+    uint32_t object, function, file, thread, process;
+    uint32_t line;
+    uint64_t rank; /* its cost in the ranking event */
+};
+
+struct breakdown {
+    const struct profile *profile;
+    enum breakdown_key key;
+    ARRAY(struct breakdown_row) rows; /* dearest first */
+    ARRAY(uint64_t) cost_values;
+    GStringChunk *names;
+};
+
+const char *breakdown_key_name(enum breakdown_key key);
+bool breakdown_key_parse(const char *name, enum breakdown_key *key, GError **error);
+
+/* The profile must outlive the result. */
+struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_key key,
+                                uint32_t ranking_event);
+void breakdown_free(struct breakdown *breakdown);
+typedef struct breakdown Breakdown; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
+
+/* One value for each of the profile's events. */
+static inline const uint64_t *breakdown_costs(const struct breakdown *breakdown, uint32_t costs)
+{
+    return breakdown->cost_values.items + (size_t)costs * breakdown->profile->events.count;
+}

@@ -1,0 +1,11 @@
+/* The short names under which files and objects are shown. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Each is the last part of the path, and points into the profile. */
+const char *object_name(const struct profile *profile, uint32_t object);
+const char *file_name(const struct profile *profile, uint32_t file);
+
+/* The stored text of a source line, or NULL. */
+const char *source_text(const struct profile *profile, uint32_t file, uint32_t line);

@@ -1,0 +1,19 @@
+/* Which of a profile's events a view shows. The first one ranks its rows. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+#define SELECTION_LIMIT 32
+
+struct selection {
+    uint32_t events[SELECTION_LIMIT];
+    size_t count;
+};
+
+/* `names` is separated by commas; NULL picks the first event that has costs by instruction. */
+bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
+                     GError **error);
+
+/* The event of that name if the engine counted it for every instruction, else PROFILE_NONE. */
+uint32_t exact_event(const struct profile *profile, const char *name);

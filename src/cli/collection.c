@@ -1,0 +1,46 @@
+#include "cli/collection.h"
+
+#include "profile/file.h"
+#include "resolve/resolve.h"
+#include "supervise/run.h"
+
+static bool read_flags(const struct engine_flags *flags, struct engine_options *options, GError **error)
+{
+    options->clean_environment = flags->clean_environment;
+    options->follow_children = !flags->no_children;
+    return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
+}
+
+struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error)
+{
+    struct engine_options options = {.command = command, .totals_only = true};
+    return read_flags(flags, &options, error) ? engine_run(&options, error) : NULL;
+}
+
+static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
+{
+    resolver_prefetch(resolver, path, *identity);
+}
+
+struct profile *collect_profile(const struct engine_flags *flags, char **command, const char *path,
+                                GError **error)
+{
+    g_autoptr(Resolver) resolver = resolver_new();
+    struct engine_options options = {.command = command, .object_seen = prefetch, .context = resolver};
+    if (!read_flags(flags, &options, error))
+        return NULL;
+    g_autoptr(ProfileOutput) output = profile_output_open(path, error);
+    if (!output)
+        return NULL;
+
+    g_autoptr(GError) stopped = NULL;
+    g_autoptr(Profile) profile = engine_run(&options, &stopped);
+    if (profile && stopped)
+        profile_add_notice(profile, "the run was stopped early: %s", stopped->message);
+    if (profile &&
+        !(resolver_finish(resolver, profile, error) && profile_output_commit(output, profile, error)))
+        return NULL;
+    if (stopped)
+        g_propagate_error(error, g_steal_pointer(&stopped));
+    return g_steal_pointer(&profile);
+}

@@ -1,0 +1,32 @@
+/* What the commands that run a program under the engine share. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/profile.h"
+
+struct engine_flags {
+    const char *isa;
+    bool clean_environment;
+    bool no_children;
+};
+
+/* Rows for a command's table of options. */
+#define ENGINE_OPTIONS(flags)                                                                                \
+    {"isa", 0, "LEVEL", "Show the program this CPU level: native, x86-64-v2, x86-64-v3 or x86-64-v4",        \
+     .text = &(flags).isa},                                                                                  \
+        {"clean-env", 0, NULL, "Run with a fixed, minimal environment, for repeatable counts",               \
+         .flag = &(flags).clean_environment},                                                                \
+    {                                                                                                        \
+        "no-children", 0, NULL, "Let programs that the command starts run natively, uncounted",              \
+            .flag = &(flags).no_children                                                                     \
+    }
+
+/* Returns a profile of totals alone, or NULL. A run that was stopped early gives both it and an error. */
+struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error);
+
+/*
+ * Runs the command, resolves its profile and saves it at `path`, which is checked first. Returns the
+ * profile once it is saved. A run that was stopped early is saved too, and gives an error as well.
+ */
+struct profile *collect_profile(const struct engine_flags *flags, char **command, const char *path,
+                                GError **error);

@@ -1,0 +1,22 @@
+/* A subcommand. Each has a file of its own and a row in the table in main.c. */
+#pragma once
+
+#include "base/error.h"
+
+#define DEFAULT_PROFILE "reckon.data"
+
+struct command {
+    const char *name;
+    const char *summary;     /* its line in `reckon --help` */
+    const char *operands;    /* what follows the options in its usage line */
+    const char *description; /* a paragraph */
+    const char *examples;    /* command lines, one a line */
+    bool runs_program;       /* options end at the first operand, and failures are 125 to 127 */
+
+    /* argv[0] is the command's name. Returns the exit status, which a set *error overrides. */
+    int (*main)(int argc, char **argv, GError **error);
+};
+
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command stat_command;

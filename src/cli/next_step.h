@@ -1,0 +1,5 @@
+/* Commands that reckon suggests, written so that they can be pasted into a shell. */
+#pragma once
+
+/* "reckon COMMAND", with -i when `profile_path` is not the default. The caller frees it. */
+char *next_step(const char *command, const char *profile_path);

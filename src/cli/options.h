@@ -1,0 +1,28 @@
+/* Reads a command's options, and writes its --help from the same table. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <stddef.h>
+
+/* Exactly one destination is set. A table of these ends with a zeroed row. */
+struct option_spec {
+    const char *name;
+    char letter;          /* or zero */
+    const char *argument; /* its name in the help; NULL for a flag */
+    const char *help;
+    bool *flag;
+    const char **text;
+    char **list; /* repeats are joined with commas; the caller frees it */
+    size_t *number;
+};
+
+/*
+ * Returns the operands, NULL-terminated. Returns NULL when the command has nothing more to do: either
+ * *error is set, or the help was asked for and printed.
+ */
+char **options_parse(const struct command *command, const struct option_spec *specs, int argc, char **argv,
+                     GError **error);
+
+/* Fails when there are more than `most` operands. */
+bool options_limit_operands(const struct command *command, char **operands, size_t most, GError **error);

@@ -1,0 +1,87 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Returns zero or an errno value. */
+static int write_all(int descriptor, const GString *text)
+{
+    for (size_t done = 0; done < text->len;) {
+        ssize_t written = write(descriptor, text->str + done, text->len - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN) /* the profiled program may leave a shared stream non-blocking */
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+bool output_write(int descriptor, const GString *text, GError **error)
+{
+    /* Restored afterwards, because a program started later would inherit the setting. */
+    sighandler_t before = signal(SIGPIPE, SIG_IGN);
+    int failure = write_all(descriptor, text);
+    signal(SIGPIPE, before);
+    if (failure && failure != EPIPE && !(failure == EBADF && descriptor == STDERR_FILENO))
+        return fail(error, ERROR_SYSTEM, "cannot write the output: %s", g_strerror(failure));
+    return true;
+}
+
+void output_message(enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(Page) page = page_for(STDERR_FILENO);
+    page.width = 0; /* the terminal wraps it, so that no part of a path is lost */
+    page_put(&page, style, "reckon: ");
+    page_put(&page, STYLE_PLAIN, message);
+    page_end_line(&page);
+    output_write(STDERR_FILENO, page.text, NULL);
+}
+
+static bool fail_on(const char *path, GError **error)
+{
+    return fail(error, ERROR_SYSTEM, "cannot write '%s': %s; choose another file with -o", path,
+                g_strerror(errno));
+}
+
+bool text_file_open(struct text_file *file, const char *path, GError **error)
+{
+    *file = (struct text_file){.descriptor = STDERR_FILENO};
+    if (!path)
+        return true;
+    struct stat status;
+    bool absent = lstat(path, &status) != 0;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    if (descriptor < 0)
+        return fail_on(path, error);
+    *file = (struct text_file){path, descriptor, absent};
+    return true;
+}
+
+bool text_file_replace(struct text_file *file, const GString *text, GError **error)
+{
+    if (!output_write(file->descriptor, text, error))
+        return false;
+    file->unused = false;
+    /* Pipes and devices have no length. */
+    if (file->path && ftruncate(file->descriptor, (off_t)text->len) != 0 && errno != EINVAL)
+        return fail_on(file->path, error);
+    return true;
+}
+
+void text_file_close(struct text_file *file)
+{
+    if (file->unused)
+        unlink(file->path);
+    if (file->path)
+        close(file->descriptor);
+}

@@ -1,0 +1,57 @@
+#include "present/report.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "profile/file.h"
+
+#include <unistd.h>
+
+static int report_main(int argc, char **argv, GError **error)
+{
+    const char *path = DEFAULT_PROFILE;
+    const char *key_name = "function";
+    g_autofree char *events = NULL;
+    size_t top = 0;
+    bool json = false;
+    const struct option_spec options[] = {
+        {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
+        {"by", 0, "KEY",
+         "One row for each function (the default), line, file, object, loop, opcode, thread or process",
+         .text = &key_name},
+        {"event", 'e', "EVENTS", "Show these events, separated by commas, and rank by the first",
+         .list = &events},
+        {"top", 0, "N", "Show N rows, instead of a screenful on a terminal and all of them elsewhere",
+         .number = &top},
+        {"json", 0, NULL, "Write JSON, with every event", .flag = &json},
+        {0},
+    };
+    char **operands = options_parse(&report_command, options, argc, argv, error);
+    enum breakdown_key key;
+    if (!operands || !options_limit_operands(&report_command, operands, 0, error) ||
+        !breakdown_key_parse(key_name, &key, error))
+        return 0;
+    g_autoptr(Profile) profile = profile_read(path, error);
+    struct selection selection;
+    if (!profile || !selection_parse(profile, events, &selection, error))
+        return 0;
+
+    g_autoptr(Breakdown) breakdown = breakdown_new(profile, key, selection.events[0]);
+    g_auto(Page) page = page_for(STDOUT_FILENO);
+    if (json)
+        report_put_json(page.text, breakdown, top);
+    else
+        report_put_text(&page, breakdown, &selection, top);
+    output_write(STDOUT_FILENO, page.text, error);
+    return 0;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Rank a profile's functions, lines, loops or instruction mix",
+    .operands = "",
+    .description = "Lists where a profile's costs are, dearest first. A row's cost is that of its own "
+                   "instructions: a function's leaves out its callees, and a loop's the loops inside it.",
+    .examples = "reckon report\n"
+                "reckon report --by loop --top 10\n"
+                "reckon report -i before.data --by line -e loads,stores",
+    .main = report_main,
+};

@@ -1,0 +1,26 @@
+/* Numbers as people read them. A figure is returned by value: use `figure_count(n).text` in place. */
+#pragma once
+
+#include "present/page.h"
+#include "profile/profile.h"
+
+struct figure {
+    char text[32];
+};
+
+struct figure figure_count(uint64_t value);                           /* 1,234,567 */
+struct figure figure_brief(uint64_t value);                           /* 1.23M; in full below 100,000 */
+struct figure figure_ratio(uint64_t numerator, uint64_t denominator); /* 12.5, or "-" over zero */
+
+/* 12.34%. Only nothing is 0.00% and only everything is 100.00%. */
+struct figure figure_percent(uint64_t part, uint64_t whole);
+
+/* A count, or for a clock a time with its unit. */
+struct figure figure_of_event(const struct profile_event *event, uint64_t value);
+bool event_is_time(const struct profile_event *event);
+
+/* The colour of a cost that is `part` of `whole`. */
+enum style heat_style(uint64_t part, uint64_t whole);
+
+/* "exact", "kernel, 4,001 samples" or "kernel, under the engine". The caller frees it. */
+char *describe_source(const struct profile_event *event);

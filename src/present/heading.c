@@ -1,0 +1,31 @@
+#include "present/heading.h"
+
+#include <string.h>
+
+void put_notices(struct page *page, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->notices.count; i++) {
+        page_put(page, STYLE_WARNING, "Note: ");
+        page_put_wrapped(page, STYLE_PLAIN, profile->notices.items[i]);
+    }
+}
+
+void put_run_heading(struct page *page, const struct profile *profile)
+{
+    const char *command = profile_fact(profile, "command");
+    const char *signal = profile->exit_status > 128 ? sigabbrev_np(profile->exit_status - 128) : NULL;
+    g_autoptr(GString) ending = g_string_new(NULL);
+    if (profile->exit_status)
+        g_string_printf(ending, "  exit status %d", profile->exit_status);
+    if (signal)
+        g_string_append_printf(ending, " (SIG%s)", signal);
+    if (!command)
+        command = "(unknown command)";
+    size_t width = text_width(command);
+    if (page->width > ending->len)
+        width = MIN(width, page->width - ending->len);
+    page_put_left(page, STYLE_STRONG, command, width);
+    page_put(page, STYLE_WARNING, ending->str);
+    page_end_line(page);
+    put_notices(page, profile);
+}

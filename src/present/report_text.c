@@ -1,0 +1,195 @@
+#include "present/report.h"
+
+#include "analyse/names.h"
+#include "present/figure.h"
+#include "present/heading.h"
+#include "present/table.h"
+
+#include <string.h>
+
+/* A row on its way into the table. Each function below adds one cell for it. */
+struct cursor {
+    struct table *table;
+    const struct breakdown *breakdown;
+    const struct profile *profile;
+    const struct breakdown_row *row;
+};
+
+static void add_name(const struct cursor *at)
+{
+    table_add_cell(at->table, STYLE_PLAIN, at->row->name);
+}
+
+static void add_object(const struct cursor *at)
+{
+    uint32_t object = at->row->object;
+    table_add_cell(at->table, STYLE_FAINT, object == PROFILE_NONE ? "" : object_name(at->profile, object));
+}
+
+static void add_object_path(const struct cursor *at)
+{
+    table_add_cell(at->table, STYLE_FAINT, at->profile->objects.items[at->row->object].path);
+}
+
+static void add_file_path(const struct cursor *at)
+{
+    uint32_t file = at->row->file;
+    table_add_cell(at->table, STYLE_FAINT, file == PROFILE_NONE ? "" : at->profile->files.items[file].path);
+}
+
+static void add_place(const struct cursor *at)
+{
+    char place[256] = "";
+    if (at->row->file != PROFILE_NONE)
+        g_snprintf(place, sizeof place, "%s:%u", file_name(at->profile, at->row->file), at->row->line);
+    table_add_cell(at->table, STYLE_FAINT, place);
+}
+
+static void add_line_function(const struct cursor *at)
+{
+    const struct breakdown_row *row = at->row;
+    if (row->file == PROFILE_NONE)
+        table_add_cell(at->table, STYLE_FAINT, "(no line information)");
+    else if (row->function == PROFILE_NONE)
+        table_add_cell(at->table, STYLE_FAINT, "(several)");
+    else
+        table_add_cell(at->table, STYLE_PLAIN, at->profile->functions.items[row->function].name);
+}
+
+static void add_source(const struct cursor *at)
+{
+    const struct breakdown_row *row = at->row;
+    const char *text = row->file == PROFILE_NONE ? NULL : source_text(at->profile, row->file, row->line);
+    g_autofree char *line = g_strdup(text ? text : "");
+    table_add_cell(at->table, STYLE_SOURCE, g_strstrip(g_strdelimit(line, "\t", ' ')));
+}
+
+static void add_id(const struct cursor *at, uint32_t id)
+{
+    char text[16];
+    g_snprintf(text, sizeof text, "%u", id);
+    table_add_cell(at->table, STYLE_PLAIN, text);
+}
+
+static void add_tid(const struct cursor *at)
+{
+    add_id(at, at->profile->threads.items[at->row->thread].tid);
+}
+
+static void add_pid(const struct cursor *at)
+{
+    add_id(at, at->profile->processes.items[at->row->process].pid);
+}
+
+static void add_command(const struct cursor *at)
+{
+    table_add_cell(at->table, STYLE_FAINT, at->profile->processes.items[at->row->process].command);
+}
+
+/* What follows the costs, for each key. */
+static const struct column {
+    const char *title;
+    enum column_kind kind;
+    void (*add)(const struct cursor *at);
+} layouts[BREAKDOWN_KEY_COUNT][7] = {
+    [BY_FUNCTION] = {{"function", COLUMN_NAME, add_name},
+                     {"object", COLUMN_NAME, add_object},
+                     {"source", COLUMN_EXTRA, add_place}},
+    [BY_LINE] = {{"line", COLUMN_NAME, add_name},
+                 {"function", COLUMN_NAME, add_line_function},
+                 {"source", COLUMN_EXTRA, add_source}},
+    [BY_FILE] = {{"file", COLUMN_NAME, add_name},
+                 {"object", COLUMN_NAME, add_object},
+                 {"path", COLUMN_EXTRA, add_file_path}},
+    [BY_OBJECT] = {{"object", COLUMN_NAME, add_name}, {"path", COLUMN_EXTRA, add_object_path}},
+    [BY_THREAD] = {{"pid", COLUMN_NUMBER, add_pid},
+                   {"tid", COLUMN_NUMBER, add_tid},
+                   {"thread", COLUMN_NAME, add_name}},
+    [BY_PROCESS] = {{"pid", COLUMN_NUMBER, add_pid},
+                    {"process", COLUMN_NAME, add_name},
+                    {"command", COLUMN_EXTRA, add_command}},
+};
+
+static const struct profile_event *selected(const struct profile *profile, const struct selection *selection,
+                                            size_t index)
+{
+    return &profile->events.items[selection->events[index]];
+}
+
+static size_t count_costly_rows(const struct breakdown *breakdown)
+{
+    size_t count = 0;
+    while (count < breakdown->rows.count && breakdown->rows.items[count].rank)
+        count++;
+    return count;
+}
+
+size_t report_put_table(struct page *page, const struct breakdown *breakdown,
+                        const struct selection *selection, size_t top)
+{
+    const struct profile *profile = breakdown->profile;
+    uint64_t total = selected(profile, selection, 0)->total;
+    g_auto(Table) table = {0};
+    table_add_column(&table, COLUMN_NUMBER, "share");
+    for (size_t i = 0; i < selection->count; i++)
+        table_add_column(&table, COLUMN_NUMBER, selected(profile, selection, i)->name);
+    for (const struct column *column = layouts[breakdown->key]; column->title; column++)
+        table_add_column(&table, column->kind, column->title);
+
+    size_t costly = count_costly_rows(breakdown);
+    size_t shown = MIN(top, costly);
+    for (size_t index = 0; index < shown; index++) {
+        const struct breakdown_row *row = &breakdown->rows.items[index];
+        const uint64_t *costs = breakdown_costs(breakdown, row->costs);
+        table_add_cell(&table, heat_style(row->rank, total), figure_percent(row->rank, total).text);
+        for (size_t i = 0; i < selection->count; i++)
+            table_add_cell(
+                &table, STYLE_PLAIN,
+                figure_of_event(selected(profile, selection, i), costs[selection->events[i]]).text);
+        for (const struct column *column = layouts[breakdown->key]; column->title; column++)
+            column->add(&(struct cursor){&table, breakdown, profile, row});
+    }
+    table_put(&table, page);
+    return shown;
+}
+
+static void put_selected_totals(struct page *page, const struct profile *profile,
+                                const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct profile_event *event = selected(profile, selection, i);
+        g_autofree char *source = describe_source(event);
+        page_printf(page, STYLE_PLAIN, "%s %s ", figure_of_event(event, event->total).text, event->name);
+        page_printf(page, STYLE_FAINT, "(%s)", source);
+        page_end_line(page);
+    }
+}
+
+void report_put_text(struct page *page, const struct breakdown *breakdown, const struct selection *selection,
+                     size_t top)
+{
+    enum {
+        OTHER_LINES = 3,
+        FEWEST_ROWS = 5
+    }; /* the titles, the remainder and the shell's prompt */
+    const struct profile_event *event = selected(breakdown->profile, selection, 0);
+    put_run_heading(page, breakdown->profile);
+    put_selected_totals(page, breakdown->profile, selection);
+    page_end_line(page);
+
+    size_t used = page_line_count(page) + OTHER_LINES;
+    if (!top)
+        top = page->height ? MAX(page->height, used + FEWEST_ROWS) - used : SIZE_MAX;
+    size_t shown = report_put_table(page, breakdown, selection, top);
+    size_t costly = count_costly_rows(breakdown);
+    uint64_t remainder = 0;
+    for (size_t i = shown; i < costly; i++)
+        remainder += breakdown->rows.items[i].rank;
+    if (!costly)
+        page_printf(page, STYLE_PLAIN, "No %s has any %s.", breakdown_key_name(breakdown->key), event->name);
+    else if (remainder)
+        page_printf(page, STYLE_FAINT, "%6s  in %s more; --top %zu shows all",
+                    figure_percent(remainder, event->total).text, figure_count(costly - shown).text, costly);
+    if (page->column)
+        page_end_line(page);
+}

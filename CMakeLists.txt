@@ -17,6 +17,8 @@ enable_testing()
 # Lowest layer first. docs/architecture.md says which folder may include which.
 add_subdirectory(src/base)
 add_subdirectory(src/profile)
+add_subdirectory(src/object)
+add_subdirectory(src/resolve)
 add_subdirectory(src/analyse)
 add_subdirectory(src/present)
 add_subdirectory(src/cli)

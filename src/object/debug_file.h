@@ -1,0 +1,10 @@
+/* Finds separate debug files on this machine. Nothing here uses the network. */
+#pragma once
+
+#include "object/elf_file.h"
+
+/* The debug file of `file`, by build ID and then by .gnu_debuglink; NULL when none matches. */
+struct elf_file *debug_file_find(const struct elf_file *file);
+
+/* The file into which dwz moved part of `file`'s debug information, or NULL. */
+struct elf_file *debug_file_find_shared(const struct elf_file *file);

@@ -1,0 +1,250 @@
+#include "object/jit_log.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DUMP_MAGIC = 0x4a695444,
+    MAX_FUNCTION_SIZE = 1 << 28
+};
+
+enum record_type {
+    RECORD_LOAD,
+    RECORD_MOVE,
+    RECORD_LINES
+};
+
+struct dump_header {
+    uint32_t magic, version, size;
+};
+
+struct record_header {
+    uint32_t type, size;
+    uint64_t timestamp;
+};
+
+/* Followed by the name, a NUL and the code. */
+struct load_record {
+    uint32_t pid, tid;
+    uint64_t mapped_address, address, size, id;
+};
+
+struct move_record {
+    uint32_t pid, tid;
+    uint64_t mapped_address, old_address, address, size, id;
+};
+
+/* Precedes the load that it describes. Followed by entries, each followed by a path and a NUL. */
+struct lines_record {
+    uint64_t address, count;
+};
+
+struct line_entry {
+    uint64_t address;
+    uint32_t line, column;
+};
+
+struct input {
+    const uint8_t *at;
+    size_t left;
+};
+
+static bool take(struct input *input, void *value, size_t size)
+{
+    if (input->left < size)
+        return false;
+    if (value)
+        memcpy(value, input->at, size);
+    input->at += size;
+    input->left -= size;
+    return true;
+}
+
+static const char *take_string(struct input *input)
+{
+    const char *text = (const char *)input->at;
+    return take(input, NULL, strnlen(text, input->left) + 1) ? text : NULL;
+}
+
+static bool add_function(struct jit_log *log, struct jit_function function)
+{
+    if (function.size == 0 || function.size > MAX_FUNCTION_SIZE ||
+        function.address > UINT64_MAX - function.size)
+        return false;
+    function.order = log->functions.count;
+    ARRAY_PUSH(log->functions, function);
+    return true;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct jit_function *a = left;
+    const struct jit_function *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static struct jit_log *index_log(struct jit_log *log)
+{
+    struct jit_function *functions = log->functions.items;
+    if (!functions)
+        return log;
+    qsort(functions, log->functions.count, sizeof *functions, compare_addresses);
+    for (size_t i = 0; i < log->functions.count; i++)
+        functions[i].reach = MAX(functions[i].address + functions[i].size, i ? functions[i - 1].reach : 0);
+    return log;
+}
+
+/* Reads a hexadecimal number and the blanks after it. */
+static bool take_number(char **text, uint64_t *value)
+{
+    char *start = *text;
+    *value = g_ascii_strtoull(start, text, 16);
+    size_t blanks = strspn(*text, " \t");
+    bool found = *text > start && blanks;
+    *text += blanks;
+    return found;
+}
+
+struct jit_log *jit_log_parse_map(GBytes *text)
+{
+    struct jit_log *log = g_new0(struct jit_log, 1);
+    size_t size = 0;
+    const char *bytes = g_bytes_get_data(text, &size);
+    log->names = g_string_chunk_new(1);
+    char *rest = g_string_chunk_insert_len(log->names, size ? bytes : "", (gssize)size);
+    for (char *line = NULL; (line = strsep(&rest, "\n"));) {
+        struct jit_function function = {0};
+        if (!take_number(&line, &function.address) || !take_number(&line, &function.size))
+            continue;
+        function.name = g_strchomp(line);
+        if (*function.name)
+            add_function(log, function);
+    }
+    return index_log(log);
+}
+
+struct dump_reader {
+    struct jit_log *log;
+    struct input lines; /* the latest line record's entries */
+    uint64_t lines_address;
+    GHashTable *by_id; /* to a function's place in the log, plus one */
+};
+
+static void read_load(struct dump_reader *reader, struct input body)
+{
+    struct load_record load;
+    const char *name = take(&body, &load, sizeof load) ? take_string(&body) : NULL;
+    if (!name || load.size > body.left)
+        return;
+    struct jit_function function = {load.address, load.size, name, body.at, .lines_base = load.address};
+    if (reader->lines_address == load.address) {
+        function.lines = reader->lines.at;
+        function.lines_size = reader->lines.left;
+        reader->lines = (struct input){0};
+    }
+    if (add_function(reader->log, function))
+        g_hash_table_insert(reader->by_id, GSIZE_TO_POINTER(load.id),
+                            GSIZE_TO_POINTER(reader->log->functions.count));
+}
+
+static void read_move(struct dump_reader *reader, struct input body)
+{
+    struct move_record move;
+    if (!take(&body, &move, sizeof move))
+        return;
+    size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(reader->by_id, GSIZE_TO_POINTER(move.id)));
+    if (!place || !reader->log->functions.items)
+        return;
+    struct jit_function function = reader->log->functions.items[place - 1];
+    function.address = move.address;
+    add_function(reader->log, function);
+}
+
+struct jit_log *jit_log_parse_dump(GBytes *dump)
+{
+    struct dump_reader reader = {.log = g_new0(struct jit_log, 1)};
+    reader.log->dump = g_bytes_ref(dump);
+    struct input input = {0};
+    input.at = g_bytes_get_data(dump, &input.left);
+    struct dump_header header;
+    if (!take(&input, &header, sizeof header) || header.magic != DUMP_MAGIC ||
+        !take(&input, NULL, header.size - sizeof header))
+        return reader.log;
+
+    reader.by_id = g_hash_table_new(NULL, NULL);
+    struct record_header record;
+    while (take(&input, &record, sizeof record)) {
+        struct input body = {input.at, record.size - sizeof record};
+        struct lines_record lines;
+        if (!take(&input, NULL, body.left))
+            break;
+        if (record.type == RECORD_LOAD) {
+            read_load(&reader, body);
+        } else if (record.type == RECORD_MOVE) {
+            read_move(&reader, body);
+        } else if (record.type == RECORD_LINES && take(&body, &lines, sizeof lines)) {
+            reader.lines = body;
+            reader.lines_address = lines.address;
+        }
+    }
+    g_hash_table_unref(reader.by_id);
+    return index_log(reader.log);
+}
+
+void jit_log_free(struct jit_log *log)
+{
+    if (!log)
+        return;
+    g_free(log->functions.items);
+    g_clear_pointer(&log->dump, g_bytes_unref);
+    g_clear_pointer(&log->names, g_string_chunk_free);
+    g_free(log);
+}
+
+static int compare_order(const void *left, const void *right)
+{
+    const struct jit_function *a = *(const struct jit_function *const *)left;
+    const struct jit_function *b = *(const struct jit_function *const *)right;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+GPtrArray *jit_log_find(const struct jit_log *log, uint64_t address)
+{
+    struct jit_function *functions = log->functions.items;
+    size_t low = 0;
+    for (size_t high = log->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (functions[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    GPtrArray *found = g_ptr_array_new();
+    for (size_t i = low; i > 0 && functions[i - 1].reach > address; i--)
+        if (address - functions[i - 1].address < functions[i - 1].size)
+            g_ptr_array_add(found, &functions[i - 1]);
+    g_ptr_array_sort(found, compare_order);
+    return found;
+}
+
+struct code_origin jit_function_describe(const struct jit_function *function)
+{
+    struct code_origin origin = {0};
+    struct input input = {function->lines, function->lines_size};
+    struct line_entry entry;
+    const char *file = NULL;
+    for (const char *path = NULL; take(&input, &entry, sizeof entry) && (path = take_string(&input));) {
+        if (strcmp(path, "\xff") != 0) /* which stands for the previous path */
+            file = *path ? path : NULL;
+        uint64_t offset = entry.address - function->lines_base;
+        if (offset >= function->size)
+            continue;
+        struct origin_row row = {function->address + offset, {file, entry.line}, NOT_INLINED};
+        if (origin.rows.count == 0)
+            origin.definition = row.position;
+        if (origin.rows.count == 0 || origin.rows.items[origin.rows.count - 1].address < row.address)
+            ARRAY_PUSH(origin.rows, row);
+    }
+    return origin;
+}

@@ -1,0 +1,132 @@
+#include "resolve/generated.h"
+
+#include "base/regular_file.h"
+#include "object/symbol.h"
+#include "resolve/code.h"
+#include "resolve/extents.h"
+
+#include <unistd.h>
+
+#define MAX_LOG_SIZE (UINT64_C(1) << 31)
+
+enum {
+    MAX_ANCESTORS = 8,
+    CLOCK_SLACK_SECONDS = 2
+};
+
+/* Anyone can write to /tmp, and an earlier process with the same ID may have left its map there. */
+static bool map_is_ours(const struct profile *profile, const struct stat *status)
+{
+    const char *fact = profile_fact(profile, "started");
+    g_autoptr(GDateTime) started = fact ? g_date_time_new_from_iso8601(fact, NULL) : NULL;
+    bool trusted = status->st_uid == geteuid() || status->st_uid == 0 || geteuid() == 0;
+    return trusted && (!started || status->st_mtime + CLOCK_SLACK_SECONDS >= g_date_time_to_unix(started));
+}
+
+struct jit_logs jit_logs_load(const struct profile *profile, uint32_t process)
+{
+    uint32_t pid = profile->processes.items[process].pid;
+    g_autofree char *key = g_strdup_printf("jitdump.%u", pid);
+    g_autofree char *map_path = g_strdup_printf("/tmp/perf-%u.map", pid);
+    const char *dump_path = profile_fact(profile, key);
+    struct stat status;
+    g_autoptr(GBytes) dump = dump_path ? regular_file_load(dump_path, MAX_LOG_SIZE, &status) : NULL;
+    g_autoptr(GBytes) map = regular_file_load(map_path, MAX_LOG_SIZE, &status);
+    return (struct jit_logs){dump ? jit_log_parse_dump(dump) : NULL,
+                             map && map_is_ours(profile, &status) ? jit_log_parse_map(map) : NULL};
+}
+
+void jit_logs_clear(struct jit_logs *logs)
+{
+    g_clear_pointer(&logs->dump, jit_log_free);
+    g_clear_pointer(&logs->map, jit_log_free);
+}
+
+/* The share of the executed bytes within `function` that equal its logged code; 1 if there are none. */
+static double likeness(const struct part *part, const struct jit_function *function)
+{
+    size_t compared = 0;
+    size_t equal = 0;
+    for (size_t at = 0; at < function->size;) {
+        size_t size = 0;
+        const uint8_t *bytes = profile_code_at(part->profile, part->object, function->address + at, &size);
+        size = MIN(size, function->size - at);
+        for (size_t i = 0; i < size; i++)
+            equal += bytes[i] == function->code[at + i];
+        compared += size;
+        at += MAX(size, 1);
+    }
+    return compared ? (double)equal / (double)compared : 1;
+}
+
+/*
+ * Of the functions that have had an address, takes the one most like the code that ran, which a JIT
+ * may have patched since. Among equals, or without bytes, the nth version of the code is the nth logged.
+ */
+static const struct jit_function *choose(const struct part *part, const struct jit_log *log, uint64_t address)
+{
+    g_autoptr(GPtrArray) candidates = jit_log_find(log, address);
+    const struct jit_function *best = NULL;
+    double best_likeness = 0.5;
+    for (size_t i = 0; i < candidates->len; i++) {
+        const struct jit_function *candidate = candidates->pdata[i];
+        double score = candidate->code ? likeness(part, candidate) : 1;
+        if (score > best_likeness || (score == best_likeness && i <= part_object(part)->version)) {
+            best = candidate;
+            best_likeness = score;
+        }
+    }
+    return best;
+}
+
+struct search {
+    const struct part *part;
+    const struct jit_logs *logs;
+};
+
+static struct extent find_logged(const void *context, uint64_t address)
+{
+    const struct search *search = context;
+    const struct profile *profile = search->part->profile;
+    uint32_t process = part_object(search->part)->process;
+    for (int i = 0; i <= MAX_ANCESTORS && process < profile->processes.count; i++) {
+        const struct jit_logs *logs = &search->logs[process];
+        const struct jit_function *found = logs->dump ? choose(search->part, logs->dump, address) : NULL;
+        if (!found && logs->map)
+            found = choose(search->part, logs->map, address);
+        if (found)
+            return (struct extent){found->address, found->size, found};
+        process = profile->processes.items[process].parent;
+    }
+    return (struct extent){0};
+}
+
+static void add_function(struct part *part, struct extent extent)
+{
+    const struct jit_function *logged = extent.known;
+    g_autofree char *name = symbol_display_name(
+        &(struct symbol){extent.address, .name = logged ? logged->name : NULL, .kind = SYMBOL_FUNCTION});
+    g_auto(CodeOrigin) origin = {0};
+    if (logged)
+        origin = jit_function_describe(logged);
+    part_add_function(part,
+                      (struct profile_function){.name = name, .address = extent.address, .size = extent.size},
+                      &origin);
+}
+
+void generated_resolve(struct part *part, const struct jit_logs *logs)
+{
+    struct extents extents = extents_find(part, NULL, find_logged, &(struct search){part, logs});
+    ARRAY(struct code_span) spans = {0};
+    for (size_t i = 0; i < extents.all.count; i++) {
+        struct extent extent = extents.all.items[i];
+        const struct jit_function *logged = extent.known;
+        add_function(part, extent);
+        if (logged && logged->code)
+            ARRAY_PUSH(spans, (struct code_span){extent.address, extent.size,
+                                                 logged->code + (extent.address - logged->address)});
+    }
+    code_gather(part, spans.items, spans.count, NULL);
+    g_free(spans.items);
+    g_free(extents.all.items);
+}

@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("driver", "programs")
 
 from driver import ENGINE_MODES, Reckon  # noqa: E402
 from programs import ROOT, ProgramBuilder  # noqa: E402
+from stepping import STEPPER, read_steps  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -36,3 +37,14 @@ def reckon(build_dir, tmp_path):
 def mode(request):
     """Repeats a test with the arguments of each way of running a program under the engine."""
     return ENGINE_MODES[request.param]
+
+
+@pytest.fixture
+def single_step(program, reckon):
+    """single_step(binary) gives the processor's own counts: {address: {event: count}}."""
+
+    def run(binary, *arguments):
+        reckon.native(program(STEPPER), "steps.txt", binary, *arguments)
+        return read_steps(reckon.directory / "steps.txt", binary)
+
+    return run

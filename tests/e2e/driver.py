@@ -79,3 +79,9 @@ class Reckon:
         for row in self.json("report", "--by", by)["rows"]:
             costs[row["name"]] = costs.get(row["name"], 0) + row["self"].get(event, 0)
         return costs
+
+    def annotated_instructions(self, binary):
+        """The rows of `annotate` for every function of one binary that ran."""
+        rows = self.json("report")["rows"]
+        names = {row["name"] for row in rows if os.path.basename(row["object"]) == binary.name}
+        return [row for name in sorted(names) for row in self.json("annotate", name)["instructions"]]

@@ -1,4 +1,7 @@
-"""Builds test programs. Line 2 of each says how: "// build: gcc -O2 -pthread"."""
+"""Builds test programs. Line 2 of each says how: "// build: gcc -O2 -pthread".
+
+A line such as "// cpu: avx2 fma" skips the tests that use the program on a processor without those features.
+"""
 
 import fcntl
 import hashlib
@@ -7,8 +10,18 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
+
+# Ways to link a program that has no C library. They differ in how far it lies from the engine's code cache.
+LAYOUTS = {
+    "static": ["-static", "-no-pie"],
+    "static-high": ["-static", "-no-pie", "-Wl,-Ttext-segment=0x123400000000"],
+    "static-pie": ["-static-pie"],
+    "pie": ["-pie"],
+}
 
 
 def directive(source, key):
@@ -27,6 +40,7 @@ class ProgramBuilder:
     def build(self, source, *flags):
         """`source` is absolute or relative to tests/programs. `flags` follow those of its build line."""
         source = PROGRAMS / source
+        require_cpu(*(directive(source, "cpu") or "").split())
         compiler, *own_flags = shlex.split(directive(source, "build"))
         command = [compiler, f"-I{PROGRAMS}", str(source), *own_flags, *map(str, flags)]
         digest = hashlib.sha256(repr(command).encode() + source.read_bytes() + self.headers).hexdigest()
@@ -41,3 +55,15 @@ class ProgramBuilder:
 
 def is_header(path):
     return path.suffix in (".h", ".inc")
+
+
+def sources(*folders):
+    """The programs in these folders of tests/programs, named as `build` takes them."""
+    paths = (path for folder in folders for path in sorted((PROGRAMS / folder).iterdir()))
+    return [str(path.relative_to(PROGRAMS)) for path in paths if path.is_file() and not is_header(path)]
+
+
+def require_cpu(*features):
+    flags = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[1].split()
+    if missing := [feature for feature in features if feature not in flags]:
+        pytest.skip(f"this processor lacks {', '.join(missing)}")

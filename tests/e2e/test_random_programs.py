@@ -1,0 +1,80 @@
+"""The translator against the processor, on seeded random instruction sequences."""
+
+import os
+from collections import defaultdict
+
+import pytest
+from programs import LAYOUTS
+from random_program import Generator, parse_output
+
+SEEDS = range(int(os.environ.get("RECKON_RANDOM_PROGRAMS", 12)))
+FIXED_LAYOUTS = ["static", "static-high"]
+
+
+@pytest.fixture
+def generate(program, build_dir):
+    def build(seed, layout):
+        source = build_dir / "test-programs" / f"random_{seed}_{layout}.S"
+        source.parent.mkdir(parents=True, exist_ok=True)
+        draft = source.with_suffix(f".{os.getpid()}")
+        draft.write_text(Generator(seed).program())
+        return program(draft.replace(source), *LAYOUTS[layout])
+
+    return build
+
+
+def run(reckon, *command):
+    return parse_output(reckon.native(*command, text=False).stdout)
+
+
+def assert_all_native(contexts, native_contexts):
+    by_address = defaultdict(list)
+    for state in native_contexts:
+        by_address[state["rip"]].append(state)
+    for context in contexts:
+        candidates = by_address[context["rip"]]
+        assert candidates, f"a signal arrived at {context['rip']:#x}, where the native run never is"
+        if context not in candidates:
+            nearest = min(candidates, key=lambda state: sum(state[name] != context[name] for name in state))
+            assert context == nearest, f"the context at {context['rip']:#x} is no state of the native run"
+
+
+@pytest.mark.parametrize("layout", ["static", "static-high", "static-pie"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_final_state_is_native(reckon, generate, mode, seed, layout):
+    binary = generate(seed, layout)
+    assert run(reckon, reckon.path, *mode, "--", binary, "once") == run(reckon, binary, "once")
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_trap_flag_sees_every_native_state(reckon, generate, mode, seed):
+    binary = generate(seed, FIXED_LAYOUTS[seed % 2])
+    _, native_final, native_contexts = run(reckon, binary, "trap")
+    _, final, contexts = run(reckon, reckon.path, *mode, "--", binary, "trap")
+    for step, (context, expected) in enumerate(zip(contexts, native_contexts)):
+        assert context == expected, f"step {step}, at {expected['rip']:#x}"
+    assert (len(contexts), final) == (len(native_contexts), native_final)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_native_storm_sees_only_native_states(reckon, generate, seed):
+    """Checks the oracle that the next test relies on."""
+    binary = generate(seed, FIXED_LAYOUTS[seed % 2])
+    contexts = run(reckon, binary, "storm")[2]
+    assert contexts
+    assert_all_native(contexts, run(reckon, binary, "trap")[2])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_storm_sees_only_native_states_and_changes_no_count(reckon, generate, mode, seed):
+    binary = generate(seed, FIXED_LAYOUTS[seed % 2])
+    _, native_final, native_contexts = run(reckon, binary, "trap")
+    rounds, final, contexts = run(reckon, reckon.path, *mode, "--", binary, "storm")
+    assert final == native_final
+    assert contexts
+    assert_all_native(contexts, native_contexts)
+
+    # A repeated string instruction traps once for each iteration; nothing else in the body jumps to itself.
+    addresses = [state["rip"] for state in native_contexts]
+    per_round = sum(address != previous for address, previous in zip(addresses, [None, *addresses]))
+    assert reckon.costs()["body"] == rounds * per_round

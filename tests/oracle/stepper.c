@@ -1,5 +1,5 @@
-// Counts a program's instructions by single-stepping it: the processor's own answer, sharing no code with
-// reckon. build: gcc -O2
+// Counts a program's instructions by single-stepping it. It shares no code with reckon.
+// build: gcc -O2
 //
 // Usage: stepper OUTPUT PROGRAM [ARGUMENT...]
 // Follows one thread from the program's entry point to its exit, and exits as it does. OUTPUT gets a line for

@@ -1,0 +1,26 @@
+// Checks that the auxiliary vector describes this program, on the stack and in /proc/self/auxv alike.
+// build: gcc -O2
+#include "check.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+extern const Elf64_Ehdr __ehdr_start;
+extern char _start[];
+
+int main(int argc, char **argv)
+{
+    CHECK(argc > 0 && !strcmp((char *)getauxval(AT_EXECFN), argv[0]));
+    CHECK(getauxval(AT_ENTRY) == (uintptr_t)_start && getauxval(AT_BASE) == _r_debug.r_ldbase);
+    CHECK(getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff);
+    CHECK(getauxval(AT_PHNUM) == __ehdr_start.e_phnum && !getauxval(AT_SECURE));
+    CHECK(memcmp((void *)getauxval(AT_SYSINFO_EHDR), ELFMAG, SELFMAG) == 0);
+    CHECK(!strcmp((char *)getauxval(AT_PLATFORM), "x86_64"));
+
+    char **end = environ, contents[2048];
+    while (*end++)
+        continue;
+    size_t size = read_file("/proc/self/auxv", contents, sizeof contents);
+    CHECK(size > 0 && memcmp(contents, end, size) == 0);
+    return passed();
+}

@@ -1,0 +1,1 @@
+"""Measures reckon's overhead beside native runs and its peers."""

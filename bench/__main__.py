@@ -1,0 +1,104 @@
+"""Measures reckon's overhead beside native runs and its peers, and prints Markdown tables."""
+
+import argparse
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from . import measure, tables
+from .catalogue import DEFAULT_MODES, MODES, WORKLOADS, Mode, Workload, prepare
+
+NATIVE = Mode(tables.NATIVE, "")
+LARGEST_PROFILE = "cc1plus"
+READERS = ("report", "report --by line", "annotate")
+
+Measurement = Callable[[Sequence[str], Path], float | None]
+
+
+class Bench:
+    def __init__(self, build: Path, repeats: int) -> None:
+        self.reckon = str(build / "reckon")
+        self.directory = build / "bench"
+        self.repeats = repeats
+        self.failed = False
+
+    def attempt(self, measurement: Measurement, command: Sequence[str]) -> float | None:
+        try:
+            return measurement(command, self.directory)
+        except (measure.CommandFailed, FileNotFoundError) as error:
+            print(f"bench: {error}", file=sys.stderr)
+            self.failed = True
+            return None
+
+    def take(self, measurement: Measurement, workload: Workload, mode: Mode) -> float | None:
+        with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
+            prefix = [word.format(reckon=self.reckon, scratch=scratch) for word in mode.prefix.split()]
+            return self.attempt(measurement, prefix + shlex.split(workload.command))
+
+    def best_seconds(self, workload: Workload, modes: Sequence[Mode]) -> dict[str, float | None]:
+        """The modes take turns, so that a slow spell of the machine does not fall on one of them."""
+        rounds = [[self.take(measure.run, workload, mode) for mode in modes] for _ in range(self.repeats)]
+        return {mode.name: best(times) for mode, times in zip(modes, zip(*rounds))}
+
+    def reading_table(self, workload: Workload) -> str:
+        self.attempt(measure.run, [self.reckon, "record", "--exact", "--", *shlex.split(workload.command)])
+        rows = [["Command", "Seconds"]]
+        for reader in READERS:
+            times = [self.attempt(measure.run, [self.reckon, *reader.split()]) for _ in range(self.repeats)]
+            rows.append([reader, tables.show(best(times), "{:.3f}")])
+        return tables.markdown(f"Reading the profile of {workload.name}", rows)
+
+
+def best(times: Sequence[float | None]) -> float | None:
+    return None if None in times else min(filter(None, times))
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next(line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return f"{model}, {len(os.sched_getaffinity(0))} CPUs, Linux {os.uname().release}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    workloads, modes = [workload.name for workload in WORKLOADS], [mode.name for mode in MODES]
+    parser.add_argument("-w", "--workloads", nargs="+", choices=workloads, default=workloads, help="default: all")
+    parser.add_argument("-m", "--modes", nargs="+", choices=modes, default=DEFAULT_MODES, help="default: %(default)s")
+    parser.add_argument("-r", "--repeats", type=int, default=3, help="take the best of this many runs (default: 3)")
+    parser.add_argument("--no-memory", action="store_true", help="skip the extra runs that measure memory")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build to measure (default: build)")
+    arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    bench = Bench(arguments.build.resolve(), arguments.repeats)
+    workloads = [workload for workload in WORKLOADS if workload.name in arguments.workloads]
+    modes = [mode for mode in MODES if mode.name in arguments.modes]
+
+    seconds, peaks = {}, {}
+    for workload in workloads:
+        print(f"bench: {workload.name}", file=sys.stderr)
+        prepare(workload, bench.directory)
+        seconds[workload] = bench.best_seconds(workload, [NATIVE, *modes])
+        if not arguments.no_memory:
+            peaks[workload] = {mode.name: bench.take(measure.peak_bytes, workload, mode) for mode in [NATIVE, *modes]}
+
+    print(f"{describe_machine()}; best of {bench.repeats}")
+    print(tables.time_table(seconds, modes))
+    if peaks:
+        print(tables.memory_table(peaks, modes))
+    for workload in workloads:
+        if workload.name == LARGEST_PROFILE:
+            print(bench.reading_table(workload))
+    return bench.failed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

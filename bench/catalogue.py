@@ -1,0 +1,75 @@
+"""What the benchmark runs. A new workload or mode is one more row."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().with_name("workloads")
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`command` and `setup` run in a folder that holds the files of bench/workloads; `setup` is shell code."""
+
+    name: str
+    command: str
+    setup: str = ""
+    in_mean: bool = True  # one of the single-threaded programs that the geometric mean covers
+
+
+@dataclass(frozen=True)
+class Mode:
+    """`prefix` goes before the workload's command. `peer` names the mode that this one replaces."""
+
+    name: str
+    prefix: str
+    peer: str | None = None
+
+
+# The compiler is a large, realistic binary that every development machine has.
+COPY_COMPILER = 'ln -sf "$(g++ -print-prog-name=cc1plus)" cc1plus'
+
+
+def binary_input(megabytes: int) -> str:
+    return f"{COPY_COMPILER} && head -c {megabytes}000000 cc1plus >binary-{megabytes}M"
+
+
+WORKLOADS = (
+    Workload("gzip", "gzip -6 -c binary-10M", binary_input(10)),
+    Workload("xz", "xz -3 -T1 -c binary-3M", binary_input(3)),
+    Workload("zstd", "zstd -9 --single-thread --no-asyncio -c binary-20M", binary_input(20)),
+    Workload("sort", "sort --parallel=1 -S 500M lines.txt", "awk -f lines.awk >lines.txt"),
+    Workload("sqlite", "sqlite3 :memory: '.read join.sql'"),
+    Workload("python", "/usr/bin/python3 dicts.py"),
+    Workload("lua", "lua5.4 calls.lua"),
+    Workload(
+        "cc1plus",
+        "./cc1plus -quiet -O2 -std=c++17 -fpreprocessed words.ii -o -",
+        f"{COPY_COMPILER} && g++ -std=c++17 -E words.cc -o words.ii",
+    ),
+    Workload("pigz", "pigz -p2 -c binary-20M", binary_input(20), in_mean=False),
+    Workload("node", "node hash.js", in_mean=False),
+    Workload("perl", "perl text.pl", in_mean=False),
+    Workload("virtual", "./virtual_calls", "g++ -O2 virtual_calls.cc -o virtual_calls", in_mean=False),
+    Workload("go", "./trees", "go build trees.go", in_mean=False),
+    Workload("java", "java Graph", "javac Graph.java", in_mean=False),
+    Workload("true", "true", in_mean=False),
+    Workload("make", "make -s -B -f small_files.mk", "make -s -f small_files.mk sources", in_mean=False),
+)
+
+VALGRIND = "valgrind -q --trace-children=yes"
+MODES = (
+    Mode("exact", "{reckon} record --exact -o {scratch}/reckon.data --", peer="cachegrind"),
+    Mode("run", "{reckon} run -o {scratch}/reckon.data --"),
+    Mode("stat", "{reckon} stat --exact --", peer="cachegrind"),
+    Mode("cachegrind", VALGRIND + " --tool=cachegrind --cache-sim=no --cachegrind-out-file={scratch}/out.%p"),
+)
+DEFAULT_MODES = ("exact", "cachegrind")
+
+
+def prepare(workload: Workload, directory: Path) -> None:
+    """Puts the workload's sources and inputs in `directory`."""
+    directory.mkdir(parents=True, exist_ok=True)
+    for source in filter(Path.is_file, SOURCES.iterdir()):
+        (directory / source.name).write_bytes(source.read_bytes())
+    subprocess.run(workload.setup, shell=True, cwd=directory, check=True)

@@ -35,9 +35,11 @@ static bool is_label_of(const struct symbol *label, const struct symbol *owner)
 /* Whether `inner`, which starts inside `outer`, is part of it rather than the end of it. */
 static bool absorbs(const struct symbol *outer, const struct symbol *inner)
 {
-    if (inner->kind == SYMBOL_LABEL)
-        return !outer->open_ended ? outer->kind != SYMBOL_UNNAMED || inner->address > outer->address + 1
-                                  : outer->kind == SYMBOL_FUNCTION || is_label_of(inner, outer);
+    if (inner->kind == SYMBOL_LABEL && outer->open_ended)
+        return is_label_of(inner, outer);
+    /* The unwind entry of a signal trampoline starts one byte before its label. */
+    if (inner->kind == SYMBOL_LABEL && outer->kind == SYMBOL_UNNAMED)
+        return inner->address > outer->address + 1;
     if (outer->open_ended || outer->kind >= SYMBOL_SECTION)
         return false;
     return inner->open_ended || inner->kind == SYMBOL_UNNAMED ||

@@ -1,0 +1,154 @@
+/* Code made at run time, named by perf maps and jitdump files. */
+#include "workbench.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define BASE 0x7000000
+
+static const uint8_t first_code[] = {0x31, 0xc0, 0xc3, 0x90, 0x90};  /* xor; ret; and two never reached */
+static const uint8_t second_code[] = {0xb0, 0x07, 0xc3, 0xcc, 0xcc}; /* mov; ret */
+
+static void add_version(struct profile *profile, uint64_t address, const uint8_t *code, uint32_t version)
+{
+    uint32_t object = add_object(profile, OBJECT_GENERATED, "[generated]");
+    profile->objects.items[object].version = version;
+    profile_add_code(profile, object, address, code, 3);
+    add_site(profile, object, address);
+    add_site(profile, object, address + 2);
+}
+
+static void finish_with_map(struct profile *profile, const char *text)
+{
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+    assert_true(g_file_set_contents(path, text, -1, NULL));
+    finish(NULL, profile);
+    unlink(path);
+}
+
+static void test_map_names_versions_in_order(void **state)
+{
+    (void)state;
+    g_autoptr(Profile) profile = empty_profile(getpid());
+    add_version(profile, BASE, first_code, 0);
+    add_version(profile, BASE, second_code, 1);
+    add_version(profile, BASE, first_code, 5);
+    finish_with_map(profile, "7000000 5 JS:*old name a.js:1\r\nnonsense\n\n7000000 0 empty\n"
+                             "ffffffffffffffff 9 wraps\n0x7000000 0x3 newer\n7000");
+    assert_string_equal(function_of(profile, 0), "JS:*old name a.js:1");
+    assert_string_equal(function_of(profile, 2), "newer");
+    assert_string_equal(function_of(profile, 4), "newer");
+}
+
+static void test_map_from_before_the_run_is_ignored(void **state)
+{
+    (void)state;
+    g_autoptr(Profile) profile = empty_profile(getpid());
+    profile_set_fact(profile, "started", "2999-01-01T00:00:00Z");
+    add_version(profile, BASE, first_code, 0);
+    finish_with_map(profile, "7000000 5 stale\n");
+    assert_string_equal(function_of(profile, 0), "sub_7000000");
+}
+
+static void test_unnamed_code_splits_at_calls_and_gaps(void **state)
+{
+    (void)state;
+    g_autoptr(Profile) profile = empty_profile(getpid());
+    add_object(profile, OBJECT_GENERATED, "[generated]");
+    profile_add_code(profile, 0, BASE, (const uint8_t *)"\xe8\x01\0\0\0\xc3\x31\xc0\xc3", 9);
+    profile_add_code(profile, 0, BASE + 0x1000, first_code, 3);
+    const uint64_t offsets[] = {0, 5, 6, 8, 0x1000};
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++)
+        add_site(profile, 0, BASE + offsets[i]);
+    finish(NULL, profile);
+    assert_int_equal(profile->functions.count, 3);
+    assert_int_equal(function_named(profile, "sub_7000000")->size, 6);
+    assert_int_equal(function_named(profile, "sub_7000006")->size, 3);
+    assert_int_equal(function_named(profile, "sub_7001000")->size, 2);
+}
+
+/* A record: its words, then a string and bytes where given. */
+static void add_record(GByteArray *dump, uint32_t type, const uint64_t *words, size_t count, const char *text,
+                       const uint8_t *code)
+{
+    size_t text_size = text ? strlen(text) + 1 : 0;
+    size_t code_size = code ? sizeof first_code : 0;
+    uint32_t header[4] = {type, sizeof header + count * sizeof *words + text_size + code_size};
+    g_byte_array_append(dump, (const uint8_t *)header, sizeof header);
+    g_byte_array_append(dump, (const uint8_t *)words, count * sizeof *words);
+    if (text)
+        g_byte_array_append(dump, (const uint8_t *)text, text_size);
+    if (code)
+        g_byte_array_append(dump, code, code_size);
+}
+
+static GByteArray *make_dump(void)
+{
+    GByteArray *dump = g_byte_array_new();
+    const uint32_t header[10] = {0x4a695444, 1, sizeof header};
+    g_byte_array_append(dump, (const uint8_t *)header, sizeof header);
+    add_record(dump, 0, (uint64_t[]){0, BASE, BASE, 5, 1}, 5, "first", first_code);
+    add_record(dump, 2, (uint64_t[]){BASE, 1, BASE + 2, 12}, 4, "script.js", NULL);
+    add_record(dump, 0, (uint64_t[]){0, BASE, BASE, 5, 2}, 5, "second", second_code);
+    add_record(dump, 99, (uint64_t[]){1, 2}, 2, NULL, NULL);
+    add_record(dump, 1, (uint64_t[]){0, BASE + 64, BASE, BASE + 64, 5, 2}, 6, NULL, NULL);
+    return dump;
+}
+
+static struct profile *resolve_with_dump(const uint8_t *dump, size_t size)
+{
+    assert_true(g_file_set_contents_full("jit.dump", (const char *)dump, (gssize)size, 0, 0600, NULL));
+    struct profile *profile = empty_profile(getpid());
+    g_autofree char *key = g_strdup_printf("jitdump.%d", getpid());
+    profile_set_fact(profile, key, "jit.dump");
+    add_version(profile, BASE, second_code, 0);
+    add_version(profile, BASE, first_code, 1);
+    add_version(profile, BASE + 64, second_code, 0);
+    add_version(profile, BASE, (const uint8_t *)"\x0f\x0b\xf4", 2);
+    finish(NULL, profile);
+    return profile;
+}
+
+static void test_dump_names_versions_by_their_bytes(void **state)
+{
+    (void)state;
+    g_autoptr(GByteArray) dump = make_dump();
+    g_autoptr(Profile) profile = resolve_with_dump(dump->data, dump->len);
+    assert_string_equal(function_of(profile, 0), "second");
+    assert_string_equal(function_of(profile, 2), "first");
+    assert_string_equal(function_of(profile, 4), "second");
+    assert_string_equal(function_of(profile, 6), "sub_7000000");
+
+    size_t size = 0;
+    assert_memory_equal(profile_code_at(profile, 1, BASE, &size), first_code, sizeof first_code);
+    assert_int_equal(profile->sites.items[0].location, PROFILE_NONE);
+    assert_int_equal(profile->locations.items[profile->sites.items[1].location].line, 12);
+    assert_int_equal(profile->locations.items[profile->sites.items[5].location].line, 12);
+    assert_string_equal(profile->files.items[0].path, "script.js");
+}
+
+static void test_cut_or_damaged_dump_gives_a_valid_profile(void **state)
+{
+    (void)state;
+    g_autoptr(GByteArray) dump = make_dump();
+    for (size_t i = 0; i < dump->len; i++) {
+        profile_free(resolve_with_dump(dump->data, i));
+        dump->data[i] ^= 0x84;
+        profile_free(resolve_with_dump(dump->data, dump->len));
+        dump->data[i] ^= 0x84;
+    }
+    g_autoptr(Profile) cut = resolve_with_dump(dump->data, dump->len - 1);
+    assert_string_equal(function_of(cut, 0), "second");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_map_names_versions_in_order),
+        cmocka_unit_test(test_map_from_before_the_run_is_ignored),
+        cmocka_unit_test(test_unnamed_code_splits_at_calls_and_gaps),
+        cmocka_unit_test(test_dump_names_versions_by_their_bytes),
+        cmocka_unit_test(test_cut_or_damaged_dump_gives_a_valid_profile),
+    };
+    return cmocka_run_group_tests(tests, workbench_enter, workbench_leave);
+}

@@ -81,7 +81,9 @@ static int compare_addresses(const void *left, const void *right)
 {
     const struct jit_function *a = left;
     const struct jit_function *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->order < b->order) - (a->order > b->order); /* jit_log_find walks backwards */
 }
 
 static struct jit_log *index_log(struct jit_log *log)
@@ -221,10 +223,18 @@ GPtrArray *jit_log_find(const struct jit_log *log, uint64_t address)
             high = middle;
     }
     GPtrArray *found = g_ptr_array_new();
-    for (size_t i = low; i > 0 && functions[i - 1].reach > address; i--)
-        if (address - functions[i - 1].address < functions[i - 1].size)
-            g_ptr_array_add(found, &functions[i - 1]);
-    g_ptr_array_sort(found, compare_order);
+    bool in_order = true;
+    size_t previous = 0;
+    for (size_t i = low; i > 0 && functions[i - 1].reach > address; i--) {
+        struct jit_function *function = &functions[i - 1];
+        if (address - function->address >= function->size)
+            continue;
+        in_order &= previous <= function->order;
+        previous = function->order;
+        g_ptr_array_add(found, function);
+    }
+    if (!in_order)
+        g_ptr_array_sort(found, compare_order);
     return found;
 }
 

@@ -22,6 +22,10 @@ struct decoder {
 
 static inline bool take_varint(struct cursor *input, uint64_t *value)
 {
+    if (G_LIKELY(input->at < input->end && *input->at < 0x80)) {
+        *value = *input->at++;
+        return true;
+    }
     *value = 0;
     for (unsigned shift = 0; shift < 64 && input->at < input->end; shift += 7) {
         uint8_t byte = *input->at++;

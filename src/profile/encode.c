@@ -10,7 +10,10 @@
 
 enum {
     MAX_VARINT_SIZE = 10,
-    COMPRESSION_LEVEL = 1
+    USUAL_LEVEL = 1,
+    /* Megabytes of machine code compress poorly and slowly, while the user waits. */
+    FAST_LEVEL = -20,
+    FAST_FROM_SIZE = 1 << 20,
 };
 
 struct encoder {
@@ -101,7 +104,8 @@ static GBytes *make_section(const char *tag, const uint8_t *content, size_t size
     memcpy(header.tag, tag, sizeof header.tag);
     uint8_t *section = g_malloc(sizeof header + size);
     uint8_t *stored = section + sizeof header;
-    size_t compressed_size = ZSTD_compress(stored, size, content, size, COMPRESSION_LEVEL);
+    bool hurry = size >= FAST_FROM_SIZE && strcmp(tag, profile_tables[TABLE_CODE].tag) == 0;
+    size_t compressed_size = ZSTD_compress(stored, size, content, size, hurry ? FAST_LEVEL : USUAL_LEVEL);
     if (ZSTD_isError(compressed_size)) {
         memcpy(stored, content, size);
     } else {

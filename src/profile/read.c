@@ -2,6 +2,7 @@
 #include "profile/file.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "profile/decode.h"
 #include "profile/format.h"
 #include "profile/validate.h"
@@ -93,9 +94,15 @@ static enum table_id find_table(const struct section_header *header)
     return TABLE_NONE;
 }
 
-static bool read_sections(FILE *stream, struct profile *profile, GError **error)
+struct reading {
+    struct profile *profile;
+    struct section_header headers[TABLE_COUNT];
+    uint8_t *stored[TABLE_COUNT];
+    GError *errors[TABLE_COUNT];
+};
+
+static bool read_sections(FILE *stream, struct reading *reading, GError **error)
 {
-    bool seen[TABLE_COUNT] = {0};
     for (;;) {
         struct section_header header;
         g_autofree uint8_t *stored = read_section(stream, &header, error);
@@ -108,19 +115,52 @@ static bool read_sections(FILE *stream, struct profile *profile, GError **error)
             return fail(error, ERROR_UNSUPPORTED, "it has a section that this reckon does not know");
         if (id == TABLE_NONE)
             continue;
-        if (seen[id])
+        if (reading->stored[id])
             return fail(error, ERROR_DAMAGED, "it has two tables of %s", profile_tables[id].name);
-        seen[id] = true;
-        if (!load_section(profile, &profile_tables[id], &header, stored, error))
-            return false;
+        reading->headers[id] = header;
+        reading->stored[id] = g_steal_pointer(&stored);
     }
+}
+
+/* Tables with strings share the profile's pool, and nested ones need their owner. */
+static bool is_independent(const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type == COLUMN_STRING)
+            return false;
+    return table->owner == TABLE_NONE;
+}
+
+/* Each independent table is a job, and job zero takes all the others in order. */
+static void load_tables(void *context, size_t job)
+{
+    struct reading *reading = context;
+    for (size_t id = 1; id < TABLE_COUNT; id++)
+        if (reading->stored[id] && job == (is_independent(&profile_tables[id]) ? id : 0))
+            load_section(reading->profile, &profile_tables[id], &reading->headers[id], reading->stored[id],
+                         &reading->errors[id]);
+}
+
+static bool read_tables(FILE *stream, struct profile *profile, GError **error)
+{
+    struct reading reading = {.profile = profile};
+    bool sound = read_sections(stream, &reading, error);
+    if (sound)
+        parallel_for(TABLE_COUNT, load_tables, &reading);
+    for (size_t id = 0; id < TABLE_COUNT; id++) {
+        g_autoptr(GError) cause = reading.errors[id];
+        if (sound && cause)
+            sound = fail(error, cause->code, "%s", cause->message);
+        g_free(reading.stored[id]);
+    }
+    return sound;
 }
 
 struct profile *profile_read_stream(FILE *stream, const char *name, GError **error)
 {
     g_autoptr(Profile) profile = profile_new();
     g_autoptr(GError) cause = NULL;
-    if (read_header(stream, &cause) && read_sections(stream, profile, &cause) &&
+    if (read_header(stream, &cause) && read_tables(stream, profile, &cause) &&
         profile_validate(profile, &cause))
         return g_steal_pointer(&profile);
     const char *remedy = cause->code == ERROR_DAMAGED       ? "; make a new one with `reckon record`"

@@ -4,24 +4,35 @@
 #include "profile/format.h"
 #include "profile/schema.h"
 
+enum {
+    BLOCK_ROWS = 1024
+};
+
 static size_t row_count(const struct profile *profile, enum table_id id)
 {
     size_t count = table_rows(profile, &profile_tables[id], 0).count;
     return id == TABLE_COSTS ? count / MAX(profile->events.count, 1) : count;
 }
 
-static bool indices_fit(const struct profile *profile, const struct table *table, struct column column)
+/* Returns the column with an index that is out of range, or NULL. Blocks of rows stay in the cache. */
+static const struct column *find_bad_index(const struct profile *profile, const struct table *table,
+                                           struct rows rows)
 {
-    size_t limit = row_count(profile, column.target);
-    for (size_t part = 0; part < table_part_count(profile, table); part++) {
-        struct rows rows = table_rows(profile, table, part);
-        for (size_t i = 0; i < rows.count; i++) {
-            uint64_t index = field_load(rows.items + i * table->row_size + column.offset, sizeof(uint32_t));
-            if (index >= limit && !(column.optional && index == PROFILE_NONE))
-                return false;
+    for (size_t first = 0; first < rows.count; first += BLOCK_ROWS) {
+        for (const struct column *column = table->columns; column < table->columns + table->column_count;
+             column++) {
+            if (column->type != COLUMN_INDEX)
+                continue;
+            uint32_t highest = 0; /* PROFILE_NONE wraps to zero where it is allowed */
+            for (size_t i = first; i < MIN(first + BLOCK_ROWS, rows.count); i++) {
+                uint32_t index = field_load(rows.items + i * table->row_size + column->offset, sizeof index);
+                highest = MAX(highest, index + column->optional);
+            }
+            if (highest >= row_count(profile, column->target) + column->optional)
+                return column;
         }
     }
-    return true;
+    return NULL;
 }
 
 /* Whether following a column that refers to its own table always ends, within `max_depth` rows. */
@@ -47,11 +58,14 @@ static bool chains_end(struct rows rows, size_t row_size, struct column column, 
 static bool check_references(const struct profile *profile, enum table_id id, GError **error)
 {
     const struct table *table = &profile_tables[id];
+    for (size_t part = 0; part < table_part_count(profile, table); part++) {
+        const struct column *bad = find_bad_index(profile, table, table_rows(profile, table, part));
+        if (bad)
+            return fail(error, ERROR_DAMAGED, "its %s refer to %s that it lacks", table->name,
+                        profile_tables[bad->target].name);
+    }
     for (size_t i = 0; i < table->column_count; i++) {
         struct column column = table->columns[i];
-        if (column.type == COLUMN_INDEX && !indices_fit(profile, table, column))
-            return fail(error, ERROR_DAMAGED, "its %s refer to %s that it lacks", table->name,
-                        profile_tables[column.target].name);
         if (column.target != id)
             continue;
         struct rows rows = table_rows(profile, table, 0);

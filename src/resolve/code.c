@@ -51,7 +51,7 @@ void code_gather(struct part *part, const struct code_span *spans, size_t count,
         if (spans[i].bytes)
             memcpy(place, spans[i].bytes, spans[i].size);
         else if (elf_file_read_at_address(file, spans[i].address, place, spans[i].size) != spans[i].size)
-            profile_add_notice(result, "%s could not be read to its end, so some of its code shows as zeros.",
+            profile_add_notice(result, "%s could not be read to its end, so some of its code shows as zeros",
                                file->path);
     }
     range = gathered->code.items;

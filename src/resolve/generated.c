@@ -45,16 +45,21 @@ void jit_logs_clear(struct jit_logs *logs)
 /* The share of the executed bytes within `function` that equal its logged code; 1 if there are none. */
 static double likeness(const struct part *part, const struct jit_function *function)
 {
+    const struct profile_object *object = part_object(part);
+    uint64_t end = function->address + function->size;
+    size_t low = 0;
+    for (size_t high = object->code.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(object->code.items[middle].address <= function->address ? &low : &high) = middle;
+    }
     size_t compared = 0;
     size_t equal = 0;
-    for (size_t at = 0; at < function->size;) {
-        size_t size = 0;
-        const uint8_t *bytes = profile_code_at(part->profile, part->object, function->address + at, &size);
-        size = MIN(size, function->size - at);
-        for (size_t i = 0; i < size; i++)
-            equal += bytes[i] == function->code[at + i];
-        compared += size;
-        at += MAX(size, 1);
+    for (size_t i = low; i < object->code.count && object->code.items[i].address < end; i++) {
+        const struct profile_code_range *range = &object->code.items[i];
+        const uint8_t *bytes = part->profile->code.items + range->offset;
+        uint64_t stop = MIN(end, range->address + range->size);
+        for (uint64_t at = MAX(function->address, range->address); at < stop; at++, compared++)
+            equal += bytes[at - range->address] == function->code[at - function->address];
     }
     return compared ? (double)equal / (double)compared : 1;
 }
@@ -68,10 +73,11 @@ static const struct jit_function *choose(const struct part *part, const struct j
     g_autoptr(GPtrArray) candidates = jit_log_find(log, address);
     const struct jit_function *best = NULL;
     double best_likeness = 0.5;
-    for (size_t i = 0; i < candidates->len; i++) {
-        const struct jit_function *candidate = candidates->pdata[i];
+    size_t expected = MIN(part_object(part)->version, candidates->len - 1);
+    for (size_t i = 0; i < candidates->len && best_likeness < 1; i++) {
+        const struct jit_function *candidate = candidates->pdata[(expected + i) % candidates->len];
         double score = candidate->code ? likeness(part, candidate) : 1;
-        if (score > best_likeness || (score == best_likeness && i <= part_object(part)->version)) {
+        if (score > best_likeness) {
             best = candidate;
             best_likeness = score;
         }

@@ -5,6 +5,7 @@
  */
 #include "resolve/labels.h"
 
+#include <emmintrin.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,10 @@ enum {
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     TWO_BYTE_OPCODE = 0x0f,
-    RECENT_TARGETS = 1 << 14,
+    CONDITIONAL_JUMP = 0x80, /* after TWO_BYTE_OPCODE, plus the condition */
+    MODRM_MODE = 0xc7,
+    MODRM_RIP = 0x05, /* the mode of disp32(%rip) */
+    RECENT_TARGETS = 1 << 15,
 };
 
 struct target {
@@ -67,25 +71,46 @@ static size_t immediate_size(uint8_t opcode, uint8_t modrm)
     }
 }
 
+static __m128i bytes_matching(__m128i bytes, uint8_t mask, uint8_t value)
+{
+    return _mm_cmpeq_epi8(_mm_and_si128(bytes, _mm_set1_epi8((char)mask)), _mm_set1_epi8((char)value));
+}
+
+/* A bit for each of the next 16 bytes that could come just before a 32-bit displacement. */
+static unsigned candidates(const uint8_t *code, size_t size)
+{
+    if (size < sizeof(__m128i))
+        return (1U << size) - 1;
+    __m128i bytes = _mm_loadu_si128((const __m128i *)code);
+    unsigned direct = (unsigned)_mm_movemask_epi8(
+        _mm_or_si128(bytes_matching(bytes, 0xfe, CALL), bytes_matching(bytes, MODRM_MODE, MODRM_RIP)));
+    unsigned after_escape =
+        (unsigned)_mm_movemask_epi8(bytes_matching(bytes, 0xff, TWO_BYTE_OPCODE)) << 1 | 1;
+    return direct |
+           (after_escape & (unsigned)_mm_movemask_epi8(bytes_matching(bytes, 0xf0, CONDITIONAL_JUMP)));
+}
+
 static void scan_function(struct scan *scan, const uint8_t *code, size_t size, uint64_t address)
 {
-    for (size_t i = 0; i + 5 <= size; i++) {
-        int32_t displacement = 0;
-        memcpy(&displacement, code + i + 1, sizeof displacement);
-        uint64_t offset = i + 5 + (uint64_t)displacement;
-        /* Most bytes fail this one test, which the processor predicts well. */
-        if ((offset < size) | (address + offset - scan->low >= scan->span))
-            continue;
-        uint8_t before = i ? code[i - 1] : 0;
-        if (code[i] == CALL || code[i] == JUMP || (before == TWO_BYTE_OPCODE && (code[i] & 0xf0) == 0x80))
-            add_target(scan, address + offset);
-        else if ((code[i] & 0xc7) == 0x05) /* a ModRM byte that means disp32(%rip) */
-            add_target(scan, address + offset + immediate_size(before, code[i]));
+    for (size_t block = 0; block + 4 < size; block += sizeof(__m128i)) {
+        for (unsigned bits = candidates(code + block, size - 4 - block); bits; bits &= bits - 1) {
+            size_t i = block + (size_t)__builtin_ctz(bits);
+            int32_t displacement = 0;
+            memcpy(&displacement, code + i + 1, sizeof displacement);
+            uint64_t offset = i + 5 + (uint64_t)displacement;
+            if (offset < size || address + offset - scan->low >= scan->span)
+                continue;
+            uint8_t before = i ? code[i - 1] : 0;
+            if ((code[i] & MODRM_MODE) == MODRM_RIP)
+                add_target(scan, address + offset + immediate_size(before, code[i]));
+            else if (code[i] == CALL || code[i] == JUMP || before == TWO_BYTE_OPCODE)
+                add_target(scan, address + offset);
+        }
     }
-    if (size >= 2 && code[size - 2] == SHORT_JUMP && (int8_t)code[size - 1] + (int64_t)size < 0)
-        add_target(scan, address + size + (uint64_t)(int8_t)code[size - 1]);
-    else if (size >= 2 && code[size - 2] == SHORT_JUMP && (int8_t)code[size - 1] >= 0)
-        add_target(scan, address + size + code[size - 1]);
+    /* A tail call to a neighbour. */
+    uint64_t offset = size >= 2 && code[size - 2] == SHORT_JUMP ? size + (uint64_t)(int8_t)code[size - 1] : 0;
+    if (size && offset >= size)
+        add_target(scan, address + offset);
 }
 
 static int compare_targets(const void *left, const void *right)
@@ -95,13 +120,17 @@ static int compare_targets(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-static void add_label(struct profile *result, struct target target)
+/* `function` is the first profiled one at or after the target, whose name is already demangled. */
+static void add_label(struct part *part, struct target target, const struct profile_function *function)
 {
-    g_autofree char *name = symbol_display_name(target.symbol);
-    uint64_t offset = target.address - target.symbol->address;
-    g_autofree char *inside = offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset) : NULL;
-    ARRAY_PUSH(result->labels,
-               (struct profile_label){0, target.address, profile_intern(result, inside ? inside : name)});
+    const char *kept = function && function->address == target.address ? function->name : NULL;
+    if (!kept) {
+        g_autofree char *name = symbol_display_name(target.symbol);
+        uint64_t offset = target.address - target.symbol->address;
+        g_autofree char *inside = offset ? g_strdup_printf("%s+0x%" PRIx64, name, offset) : NULL;
+        kept = g_string_chunk_insert(part->names, inside ? inside : name);
+    }
+    ARRAY_PUSH(part->result->labels, (struct profile_label){0, target.address, kept});
 }
 
 static void widen(struct scan *scan, const struct symbol_list *list)
@@ -132,8 +161,13 @@ void labels_add(struct part *part, const struct binary *binary)
     if (!targets)
         return;
     qsort(targets, scan->targets.count, sizeof *targets, compare_targets);
-    for (size_t i = 0; i < scan->targets.count; i++)
+    size_t next = 0;
+    for (size_t i = 0; i < scan->targets.count; i++) {
+        while (next < result->functions.count && result->functions.items[next].address < targets[i].address)
+            next++;
         if (i == 0 || targets[i].address != targets[i - 1].address)
-            add_label(result, targets[i]);
+            add_label(part, targets[i],
+                      next < result->functions.count ? &result->functions.items[next] : NULL);
+    }
     g_free(targets);
 }

@@ -35,6 +35,8 @@ static bool order_survives(const struct part *part, const struct elf_file *file)
         uint64_t address = translate(&translator, part->sites[i].address);
         if (address < floor || __builtin_add_overflow(address, 1, &floor))
             return false;
+        if (part->sites[part->site_count - 1].address - translator.low < translator.size)
+            break; /* all the rest share a segment */
     }
     const struct profile_object *object = part_object(part);
     floor = 0;
@@ -106,7 +108,7 @@ void mapped_resolve(struct part *part, struct binary *binary)
 {
     if (binary && !order_survives(part, binary->file)) {
         profile_add_notice(part->result,
-                           "%s has its segments out of order, so its code has file offsets and no names.",
+                           "%s has its segments out of order, so its code has file offsets and no names",
                            part_object(part)->path);
         binary = NULL;
     }

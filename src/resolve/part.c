@@ -31,6 +31,7 @@ struct part part_new(const struct profile *profile, uint32_t object, struct prof
                          .sites = sites,
                          .site_count = site_count,
                          .result = result,
+                         .names = g_string_chunk_new(1 << 12),
                          .locations = g_hash_table_new_full(hash_location, same_location, g_free, NULL),
                          .files = g_hash_table_new(g_str_hash, g_str_equal)};
 }
@@ -90,8 +91,9 @@ static void add_lines(struct part *part, struct profile_function *function, cons
 void part_add_function(struct part *part, struct profile_function function, const struct code_origin *origin)
 {
     struct profile *result = part->result;
-    function.name = profile_intern(result, function.name);
-    function.linkage_name = profile_intern(result, function.linkage_name);
+    function.name = g_string_chunk_insert(part->names, function.name);
+    if (function.linkage_name)
+        function.linkage_name = g_string_chunk_insert(part->names, function.linkage_name);
     function.object = part->object;
     function.first_line = (uint32_t)result->lines.count;
     add_lines(part, &function, origin);
@@ -162,6 +164,7 @@ static void merge_object(struct profile *profile, const struct part *part)
     if (found->build_id)
         object->build_id = profile_intern(profile, found->build_id);
     object->code.count = 0;
+    ARRAY_RESERVE(profile->code, result->code.count);
     for (size_t i = 0; i < found->code.count; i++) {
         const struct profile_code_range *range = &found->code.items[i];
         profile_add_code(profile, part->object, range->address, result->code.items + range->offset,
@@ -185,6 +188,7 @@ void parts_merge(struct profile *profile, struct part *parts, size_t count)
         merge_locations(profile, part->result, files);
         merge_object(profile, part);
         profile_free(part->result);
+        g_string_chunk_free(part->names);
         g_hash_table_unref(part->locations);
         g_hash_table_unref(part->files);
     }

@@ -15,6 +15,7 @@ struct part {
 
     struct profile *result; /* its only object stands for this one */
     size_t placed_sites;    /* how many have a function */
+    GStringChunk *names;    /* of functions and labels; the merge interns them */
     GHashTable *locations, *files;
 };
 

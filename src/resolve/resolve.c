@@ -42,7 +42,7 @@ static void resolve_file(struct part *part, struct shelf *shelf)
     g_autoptr(GError) error = NULL;
     g_autoptr(Binary) binary = shelf_take(shelf, part_object(part), &error);
     if (error)
-        profile_add_notice(part->result, "%s %s, so its code has file offsets and no names or lines.",
+        profile_add_notice(part->result, "%s %s, so its code has file offsets and no names or lines",
                            part_object(part)->path, error->message);
     mapped_resolve(part, binary);
 }

@@ -98,11 +98,11 @@ void source_text_add(struct profile *profile)
             total += keep_lines(profile, file, &wanted[i], g_bytes_get_data(text, NULL));
         if (text && edited_since_build(file->path, &status, wanted[i].object) &&
             g_hash_table_add(outdated, (void *)wanted[i].object))
-            profile_add_notice(profile, "%s is newer than %s, so its text may not match the code; rebuild.",
+            profile_add_notice(profile, "%s is newer than %s, so its text may not match the code; rebuild",
                                file->path, wanted[i].object->path);
         g_free(wanted[i].lines.items);
     }
     if (total >= MAX_TOTAL_SIZE)
-        profile_add_notice(profile, "The profile holds only the first %d MB of source text.",
+        profile_add_notice(profile, "the profile holds only the first %d MB of source text",
                            MAX_TOTAL_SIZE >> 20);
 }

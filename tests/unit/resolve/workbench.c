@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 static char *directory;
+static GStringChunk *strings;
 
 static char *run(char *command)
 {
@@ -57,6 +58,7 @@ int workbench_enter(void **state)
     directory = g_dir_make_tmp("reckon-test-XXXXXX", NULL);
     if (!directory || chdir(directory) != 0)
         return -1;
+    strings = g_string_chunk_new(1 << 16);
     g_setenv("LC_ALL", "C", true);
     g_unsetenv("DEBUGINFOD_URLS");
     shell("cp '%s'/tests/unit/resolve/sources/* .", PROJECT_DIR);
@@ -109,10 +111,10 @@ GArray *disassemble(const char *path, const char *options)
         if (g_str_has_prefix(rest, " <") && mark) {
             *mark = '\0';
             start = (struct instruction){address, g_ascii_strtoull(mark + strlen(offset_mark), NULL, 16),
-                                         g_intern_string(rest + 2), NULL};
+                                         g_string_chunk_insert_const(strings, rest + 2), NULL};
         } else if (g_str_has_prefix(rest, ":\t")) {
             struct instruction next = {address, start.offset + (address - start.address), start.symbol,
-                                       g_intern_string(rest + 2)};
+                                       g_string_chunk_insert_const(strings, rest + 2)};
             g_array_append_val(instructions, next);
         }
     }

@@ -28,7 +28,7 @@ void add_site(struct profile *profile, uint32_t object, uint64_t address);
 /* What objdump says of an instruction. */
 struct instruction {
     uint64_t address, offset;
-    const char *symbol; /* interned, as is the text */
+    const char *symbol; /* lasts until the program ends, as does the text */
     const char *text;
 };
 

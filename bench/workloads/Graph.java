@@ -33,7 +33,7 @@ public class Graph {
             }
         }
         long total = 0;
-        for (int start = 0; start < 40; start++) {
+        for (int start = 0; start < 15; start++) {
             total += totalDistance(edges, start);
         }
         System.out.println(total);

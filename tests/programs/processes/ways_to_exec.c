@@ -61,7 +61,7 @@ int main(int argc, char **argv)
 
     pid_t child;
     CHECK(posix_spawn(&child, self, NULL, NULL, arguments, environment) == 0 && wait_for(child) == 7);
-    child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork): it is what is tested
+    child = vfork();
     if (child == 0) {
         execve(self, arguments, environment);
         _exit(1);

@@ -1,1 +1,1 @@
-reckon_module(analyse profile)
+reckon_module(analyse profile disasm)

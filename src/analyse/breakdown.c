@@ -13,6 +13,8 @@ static const struct {
     [BY_LINE] = {"line", group_by_line},
     [BY_FILE] = {"file", group_by_file},
     [BY_OBJECT] = {"object", group_by_object},
+    [BY_LOOP] = {"loop", group_by_loop},
+    [BY_OPCODE] = {"opcode", group_by_opcode},
     [BY_THREAD] = {"thread", group_by_thread},
     [BY_PROCESS] = {"process", group_by_process},
 };
@@ -66,6 +68,7 @@ void breakdown_free(struct breakdown *breakdown)
         return;
     g_free(breakdown->rows.items);
     g_free(breakdown->cost_values.items);
+    g_free(breakdown->loops.items);
     g_string_chunk_free(breakdown->names);
     g_free(breakdown);
 }

@@ -1,6 +1,7 @@
 /* A profile's costs summed by function, line, loop or another key: the rows of a report. */
 #pragma once
 
+#include "analyse/loops.h"
 #include "base/error.h"
 #include "profile/profile.h"
 
@@ -9,6 +10,8 @@ enum breakdown_key {
     BY_LINE,
     BY_FILE,
     BY_OBJECT,
+    BY_LOOP,
+    BY_OPCODE,
     BY_THREAD,
     BY_PROCESS,
     BREAKDOWN_KEY_COUNT,
@@ -20,7 +23,9 @@ struct breakdown_row {
     uint32_t costs; /* see breakdown_costs */
     uint32_t object, function, file, thread, process;
     uint32_t line;
-    uint64_t rank; /* its cost in the ranking event */
+    uint32_t loop;        /* by loop: an index into breakdown.loops */
+    uint16_t vector_bits; /* by opcode: zero unless it works on packed vectors */
+    uint64_t rank;        /* its cost in the ranking event */
 };
 
 struct breakdown {
@@ -28,6 +33,7 @@ struct breakdown {
     enum breakdown_key key;
     ARRAY(struct breakdown_row) rows; /* dearest first */
     ARRAY(uint64_t) cost_values;
+    ARRAY(struct loop) loops; /* their steps and parents are those within their functions */
     GStringChunk *names;
 };
 

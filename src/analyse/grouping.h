@@ -20,5 +20,7 @@ void group_by_function(struct breakdown *breakdown);
 void group_by_line(struct breakdown *breakdown);
 void group_by_file(struct breakdown *breakdown);
 void group_by_object(struct breakdown *breakdown);
+void group_by_loop(struct breakdown *breakdown);
+void group_by_opcode(struct breakdown *breakdown);
 void group_by_thread(struct breakdown *breakdown);
 void group_by_process(struct breakdown *breakdown);

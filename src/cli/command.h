@@ -17,6 +17,9 @@ struct command {
     int (*main)(int argc, char **argv, GError **error);
 };
 
+extern const struct command annotate_command;
+extern const struct command config_command;
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command run_command;
 extern const struct command stat_command;

@@ -6,10 +6,7 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &stat_command,
-    &record_command,
-    &report_command,
-    NULL,
+    &run_command, &stat_command, &record_command, &report_command, &annotate_command, &config_command, NULL,
 };
 
 enum {

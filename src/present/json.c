@@ -44,6 +44,19 @@ void json_set_place(json_t *object, const struct profile *profile, uint32_t file
     json_object_set_new(object, "line", known && line ? json_count(line) : json_null());
 }
 
+void json_set_loop(json_t *object, const struct loop *loop)
+{
+    json_object_set_new(object, "address", json_address(loop->address));
+    json_object_set_new(object, "depth", json_count(loop->depth));
+    json_object_set_new(object, "entries", loop->counted ? json_count(loop->entries) : json_null());
+    json_object_set_new(object, "iterations", loop->counted ? json_count(loop->iterations) : json_null());
+    json_object_set_new(object, "mean_trip_count",
+                        loop->entries ? json_real((double)loop->iterations / (double)loop->entries)
+                                      : json_null());
+    json_object_set_new(object, "irreducible", json_boolean(loop->irreducible));
+    json_object_set_new(object, "estimated", json_boolean(loop->estimated));
+}
+
 static json_t *add_object(json_t *parent, const char *key)
 {
     json_t *child = json_object();

@@ -1,6 +1,7 @@
 /* What the JSON outputs share. A `head` or an `item` is taken over by the function. */
 #pragma once
 
+#include "analyse/loops.h"
 #include "profile/profile.h"
 
 #include <jansson.h>
@@ -14,6 +15,9 @@ json_t *json_costs(const struct profile *profile, const uint64_t *values);
 
 /* Sets "file", "path" and "line"; null when `file` is PROFILE_NONE. */
 void json_set_place(json_t *object, const struct profile *profile, uint32_t file, uint32_t line);
+
+/* Sets "address", "depth", "entries", "iterations", "mean_trip_count", "irreducible" and "estimated". */
+void json_set_loop(json_t *object, const struct loop *loop);
 
 /* Sets "totals", "sources", "samples" and "notes" by event. */
 void json_set_totals(json_t *object, const struct profile *profile);

@@ -36,6 +36,10 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
         json_set_place(item, profile, row->file, row->line);
     if (breakdown->key == BY_OBJECT)
         json_object_set_new(item, "path", json_text(profile->objects.items[row->object].path));
+    if (breakdown->key == BY_OPCODE)
+        json_object_set_new(item, "vector_bits", json_count(row->vector_bits));
+    if (row->loop != PROFILE_NONE)
+        json_set_loop(item, &breakdown->loops.items[row->loop]);
     if (row->process != PROFILE_NONE)
         set_task(item, profile, row);
     json_object_set_new(item, "self", json_costs(profile, breakdown_costs(breakdown, row->costs)));

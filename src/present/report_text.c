@@ -86,6 +86,35 @@ static void add_command(const struct cursor *at)
     table_add_cell(at->table, STYLE_FAINT, at->profile->processes.items[at->row->process].command);
 }
 
+static const struct loop *loop_at(const struct cursor *at)
+{
+    return &at->breakdown->loops.items[at->row->loop];
+}
+
+static void add_loop_figure(const struct cursor *at, struct figure figure)
+{
+    g_autofree char *text = g_strconcat(loop_at(at)->estimated ? "~" : "", figure.text, NULL);
+    table_add_cell(at->table, STYLE_PLAIN, loop_at(at)->counted ? text : "");
+}
+
+static void add_entries(const struct cursor *at)
+{
+    add_loop_figure(at, figure_count(loop_at(at)->entries));
+}
+
+static void add_trips(const struct cursor *at)
+{
+    add_loop_figure(at, figure_ratio(loop_at(at)->iterations, loop_at(at)->entries));
+}
+
+static void add_vector_width(const struct cursor *at)
+{
+    char text[16] = "";
+    if (at->row->vector_bits)
+        g_snprintf(text, sizeof text, "%u-bit", at->row->vector_bits);
+    table_add_cell(at->table, STYLE_PLAIN, text);
+}
+
 /* What follows the costs, for each key. */
 static const struct column {
     const char *title;
@@ -102,6 +131,12 @@ static const struct column {
                  {"object", COLUMN_NAME, add_object},
                  {"path", COLUMN_EXTRA, add_file_path}},
     [BY_OBJECT] = {{"object", COLUMN_NAME, add_name}, {"path", COLUMN_EXTRA, add_object_path}},
+    [BY_LOOP] = {{"entries", COLUMN_NUMBER, add_entries},
+                 {"mean trips", COLUMN_NUMBER, add_trips},
+                 {"loop", COLUMN_NAME, add_name},
+                 {"source", COLUMN_EXTRA, add_place},
+                 {"object", COLUMN_EXTRA, add_object}},
+    [BY_OPCODE] = {{"opcode", COLUMN_NAME, add_name}, {"vector", COLUMN_NUMBER, add_vector_width}},
     [BY_THREAD] = {{"pid", COLUMN_NUMBER, add_pid},
                    {"tid", COLUMN_NUMBER, add_tid},
                    {"thread", COLUMN_NAME, add_name}},
@@ -165,6 +200,31 @@ static void put_selected_totals(struct page *page, const struct profile *profile
     }
 }
 
+static void put_vector_mix(struct page *page, const struct breakdown *breakdown, uint64_t total)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned bits = 0; bits <= 512; bits = bits ? bits * 2 : 64) {
+        uint64_t cost = 0;
+        for (size_t i = 0; i < breakdown->rows.count; i++)
+            cost += breakdown->rows.items[i].vector_bits == bits ? breakdown->rows.items[i].rank : 0;
+        if (!bits)
+            g_string_printf(text, "%s scalar", figure_percent(cost, total).text);
+        else if (cost)
+            g_string_append_printf(text, ", %s %u-bit", figure_percent(cost, total).text, bits);
+    }
+    page_put_wrapped(page, STYLE_PLAIN, text->str);
+}
+
+static void put_estimate_legend(struct page *page, const struct breakdown *breakdown)
+{
+    bool any = false;
+    for (size_t i = 0; i < breakdown->loops.count; i++)
+        any |= breakdown->loops.items[i].estimated;
+    if (any)
+        page_put_wrapped(page, STYLE_FAINT,
+                         "~ marks a loop whose shape rests on guessed targets of indirect jumps");
+}
+
 void report_put_text(struct page *page, const struct breakdown *breakdown, const struct selection *selection,
                      size_t top)
 {
@@ -175,6 +235,9 @@ void report_put_text(struct page *page, const struct breakdown *breakdown, const
     const struct profile_event *event = selected(breakdown->profile, selection, 0);
     put_run_heading(page, breakdown->profile);
     put_selected_totals(page, breakdown->profile, selection);
+    if (breakdown->key == BY_OPCODE)
+        put_vector_mix(page, breakdown, event->total);
+    put_estimate_legend(page, breakdown);
     page_end_line(page);
 
     size_t used = page_line_count(page) + OTHER_LINES;

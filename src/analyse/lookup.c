@@ -1,0 +1,117 @@
+#include "analyse/lookup.h"
+
+#include "analyse/names.h"
+#include "base/suggest.h"
+
+#include <string.h>
+
+/* Only the matches of the best kind found are kept. */
+enum match {
+    MATCH_NONE,
+    MATCH_UNQUALIFIED,
+    MATCH_BARE,
+    MATCH_EXACT,
+};
+
+/* Whether only parameters, template arguments or a symbol version follow. A PLT stub is another function. */
+static bool ends_name(const char *rest)
+{
+    return !*rest || *rest == '(' || *rest == '<' || *rest == '[' ||
+           (*rest == '@' && strcmp(rest, "@plt") != 0);
+}
+
+static enum match match_name(const struct profile_function *function, const char *query)
+{
+    if (strcmp(function->name, query) == 0 || g_strcmp0(function->linkage_name, query) == 0)
+        return MATCH_EXACT;
+    size_t length = strlen(query);
+    const char *found = length ? strstr(function->name, query) : NULL;
+    for (; found; found = strstr(found + 1, query)) {
+        if (!ends_name(found + length))
+            continue;
+        if (found == function->name)
+            return MATCH_BARE;
+        if (found[-1] == ':' || found[-1] == ' ')
+            return MATCH_UNQUALIFIED;
+    }
+    return MATCH_NONE;
+}
+
+static bool is_prefix(const char *name, const char *query, size_t length)
+{
+    return strlen(name) == length && strncmp(name, query, length) == 0;
+}
+
+static enum match match_row(const struct profile *profile, const struct breakdown_row *row, const char *query)
+{
+    if (!query)
+        return MATCH_EXACT;
+    const struct profile_function *function = &profile->functions.items[row->function];
+    enum match match = match_name(function, query);
+    if (match)
+        return match;
+    guint64 address;
+    if (g_str_has_prefix(query, "0x") &&
+        g_ascii_string_to_unsigned(query + 2, 16, 0, UINT64_MAX, &address, NULL))
+        return address == function->address                   ? MATCH_EXACT
+               : address - function->address < function->size ? MATCH_BARE
+                                                              : MATCH_NONE;
+    size_t length = strcspn(query, ":");
+    bool in_place = query[length] &&
+                    (is_prefix(object_name(profile, row->object), query, length) ||
+                     (row->file != PROFILE_NONE && is_prefix(file_name(profile, row->file), query, length)));
+    return in_place ? match_name(function, query + length + 1) : MATCH_NONE;
+}
+
+/* The dearest site's function among those into which `query` was inlined, or NULL. */
+static const char *inlined_into(const struct profile *profile, const char *query)
+{
+    const struct profile_site *dearest = NULL;
+    for (size_t i = 0; i < profile->sites.count; i++) {
+        const struct profile_site *site = &profile->sites.items[i];
+        if (site->location != PROFILE_NONE && site->function != PROFILE_NONE &&
+            g_strcmp0(profile->locations.items[site->location].inlined_function, query) == 0 &&
+            (!dearest || *profile_costs(profile, site->costs) > *profile_costs(profile, dearest->costs)))
+            dearest = site;
+    }
+    return dearest ? profile->functions.items[dearest->function].name : NULL;
+}
+
+static void fail_unmatched(const struct breakdown *functions, const char *query, GError **error)
+{
+    if (!query) {
+        fail(error, ERROR_UNSUPPORTED, "the profile has no functions");
+        return;
+    }
+    const char *host = inlined_into(functions->profile, query);
+    if (host) {
+        fail(error, ERROR_USAGE, "'%s' was inlined; did you mean '%s', which holds its code?", query, host);
+        return;
+    }
+    struct suggestions suggestions = {.typed = query};
+    for (size_t i = 0; i < functions->rows.count; i++)
+        suggestions_offer(&suggestions, functions->rows.items[i].name);
+    g_autofree char *hint = suggestions_phrase(&suggestions, "; 'reckon report' lists those that did");
+    fail(error, ERROR_USAGE, "no function named '%s' ran%s", query, hint);
+}
+
+GPtrArray *lookup_functions(const struct breakdown *functions, const char *query, GError **error)
+{
+    g_autoptr(GPtrArray) matches = g_ptr_array_new();
+    enum match best = MATCH_UNQUALIFIED;
+    for (size_t i = 0; i < functions->rows.count; i++) {
+        struct breakdown_row *row = &functions->rows.items[i];
+        enum match match =
+            row->function == PROFILE_NONE ? MATCH_NONE : match_row(functions->profile, row, query);
+        if (match > best) {
+            g_ptr_array_set_size(matches, 0);
+            best = match;
+        }
+        if (match == best)
+            g_ptr_array_add(matches, row);
+    }
+    if (matches->len)
+        return g_steal_pointer(&matches);
+    fail_unmatched(functions, query, error);
+    return NULL;
+}

@@ -1,0 +1,264 @@
+#include "present/code_lines.h"
+
+#include "analyse/names.h"
+#include "present/figure.h"
+#include "present/margin.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    PERCENT_WIDTH = 7,
+    TAKEN_WIDTH = 6,
+    MNEMONIC_WIDTH = 7,
+};
+
+struct layout {
+    struct page *page;
+    const struct annotate_view *view;
+    const struct annotation *annotation;
+    const struct listing *listing;
+    const struct profile *profile;
+    struct margin margin;
+
+    uint32_t events[SELECTION_LIMIT]; /* those with a column of their own */
+    size_t event_widths[SELECTION_LIMIT];
+    size_t event_count;
+    size_t count_width, jumps_width, label_width;
+    size_t margin_column, code_column;
+    uint32_t file, line; /* the source line shown last */
+};
+
+static uint64_t label_of(const struct layout *layout, uint64_t address)
+{
+    return layout->view->style.use_offset ? address - layout->listing->function->address : address;
+}
+
+static void measure_step(struct layout *layout, uint32_t index)
+{
+    const struct step *step = &layout->listing->steps.items[index];
+    size_t digits = (g_bit_storage(label_of(layout, step->instruction.address)) + 3) / 4;
+    layout->label_width = MAX(layout->label_width, digits);
+    if (layout->listing->counted)
+        layout->count_width = MAX(layout->count_width, strlen(figure_count(step->executions).text));
+    if (layout->jumps_width)
+        layout->jumps_width =
+            MAX(layout->jumps_width, strlen(figure_count(layout->annotation->jump_sources[index]).text));
+    for (size_t i = 0; i < layout->event_count; i++) {
+        uint32_t event = layout->events[i];
+        struct figure cost =
+            figure_of_event(&layout->profile->events.items[event], step_cost(layout->profile, step, event));
+        layout->event_widths[i] = MAX(layout->event_widths[i], text_width(cost.text));
+    }
+}
+
+static void measure(struct layout *layout, const uint32_t *steps, size_t count)
+{
+    const struct selection *selection = layout->view->selection;
+    uint32_t executions =
+        layout->listing->counted ? exact_event(layout->profile, "instructions") : PROFILE_NONE;
+    for (size_t i = 0; i < selection->count; i++) {
+        if (selection->events[i] == executions)
+            continue;
+        layout->event_widths[layout->event_count] =
+            text_width(layout->profile->events.items[selection->events[i]].name);
+        layout->events[layout->event_count++] = selection->events[i];
+    }
+    layout->count_width = layout->listing->counted ? strlen("count") : 0;
+    layout->jumps_width = layout->view->style.show_nr_jumps;
+    for (size_t i = 0; i < count; i++)
+        measure_step(layout, steps[i]);
+}
+
+static void put_titles(struct layout *layout)
+{
+    struct page *page = layout->page;
+    page_put_right(page, STYLE_FAINT, "share", PERCENT_WIDTH);
+    for (size_t i = 0; i < layout->event_count; i++)
+        page_put_right(page, STYLE_FAINT, layout->profile->events.items[layout->events[i]].name,
+                       layout->event_widths[i] + 2);
+    if (layout->listing->counted) {
+        page_put_right(page, STYLE_FAINT, "count", layout->count_width + 2);
+        page_put_right(page, STYLE_FAINT, "taken", TAKEN_WIDTH + 1);
+    }
+    layout->margin_column = page->column + 1;
+    size_t label_column = layout->margin_column + layout->margin.lanes + 1 +
+                          (layout->jumps_width ? layout->jumps_width + 1 : 0);
+    layout->code_column = label_column + layout->label_width + strlen(": > ");
+    page_skip_to(page, layout->code_column);
+    page_put(page, STYLE_FAINT, "instruction");
+    page_end_line(page);
+}
+
+static void put_loop_openings(const struct layout *layout, uint32_t step)
+{
+    for (size_t lane = 0; lane < layout->margin.lanes; lane++) {
+        uint32_t index = margin_opening(&layout->margin, step, lane);
+        if (index == PROFILE_NONE)
+            continue;
+        const struct loop *loop = &layout->annotation->nest.loops.items[index];
+        const char *about = loop->estimated ? "~" : "";
+        page_skip_to(layout->page, layout->margin_column);
+        margin_put_opening(layout->page, &layout->margin, step, lane);
+        page_printf(layout->page, STYLE_LOOP, "─ loop, %s",
+                    figure_percent(layout->annotation->nest_costs[index], layout->annotation->cost).text);
+        if (loop->counted)
+            page_printf(layout->page, STYLE_LOOP, ": %s%s %s × %s%s trips", about,
+                        figure_count(loop->entries).text, loop->entries == 1 ? "entry" : "entries", about,
+                        figure_ratio(loop->iterations, loop->entries).text);
+        page_end_line(layout->page);
+    }
+}
+
+static void begin_note(const struct layout *layout, uint32_t step)
+{
+    page_skip_to(layout->page, layout->margin_column);
+    margin_put(layout->page, &layout->margin, step, MARGIN_ABOVE_STEP);
+    page_skip(layout->page, 1);
+}
+
+static void put_source(struct layout *layout, uint32_t step)
+{
+    uint32_t index = layout->listing->steps.items[step].location;
+    if (index == PROFILE_NONE || layout->view->style.hide_src_code)
+        return;
+    const struct profile_location *location = &layout->profile->locations.items[index];
+    if (!location->line || (location->file == layout->file && location->line == layout->line))
+        return;
+    const char *text = source_text(layout->profile, location->file, location->line);
+    begin_note(layout, step);
+    if (!text || (layout->view->style.show_linenr && location->file != layout->file))
+        page_printf(layout->page, STYLE_FAINT, "%s:", file_name(layout->profile, location->file));
+    if (!text || layout->view->style.show_linenr)
+        page_printf(layout->page, STYLE_FAINT, "%u  ", location->line);
+    g_autofree char *line = g_strdup(text ? text : "");
+    page_put(layout->page, STYLE_SOURCE, g_strstrip(g_strdelimit(line, "\t", ' ')));
+    if (location->inlined_function)
+        page_printf(layout->page, STYLE_FAINT, "%s(inlined %s)", text ? "  " : "",
+                    location->inlined_function);
+    page_end_line(layout->page);
+    layout->file = location->file;
+    layout->line = location->line;
+}
+
+/* Only a branch that always or never jumped shows as 100% or 0%. */
+static struct figure taken_figure(const struct step *step)
+{
+    struct figure figure = {""};
+    double percent = 100.0 * (double)step->taken / (double)step->executions;
+    if (!step->taken || step->taken == step->executions)
+        g_snprintf(figure.text, sizeof figure.text, "%.0f%%", percent);
+    else
+        g_snprintf(figure.text, sizeof figure.text, "%s%.1f%%",
+                   percent < 0.05     ? "<"
+                   : percent >= 99.95 ? ">"
+                                      : "",
+                   CLAMP(percent, 0.1, 99.9));
+    return figure;
+}
+
+static void put_costs(const struct layout *layout, const struct step *step)
+{
+    struct page *page = layout->page;
+    uint64_t cost = step_cost(layout->profile, step, layout->annotation->event);
+    page_put_right(page, heat_style(cost, layout->annotation->cost),
+                   cost ? figure_percent(cost, layout->annotation->cost).text : "", PERCENT_WIDTH);
+    for (size_t i = 0; i < layout->event_count; i++) {
+        uint64_t value = step_cost(layout->profile, step, layout->events[i]);
+        page_put_right(page, STYLE_PLAIN,
+                       value ? figure_of_event(&layout->profile->events.items[layout->events[i]], value).text
+                             : "",
+                       layout->event_widths[i] + 2);
+    }
+    if (step->executions)
+        page_put_right(page, STYLE_PLAIN, figure_count(step->executions).text, layout->count_width + 2);
+    if (step->executions && step->instruction.flow == FLOW_CONDITIONAL)
+        page_put_right(page, STYLE_PLAIN, taken_figure(step).text, TAKEN_WIDTH + 1);
+}
+
+static void put_label(const struct layout *layout, uint32_t index)
+{
+    uint32_t sources = layout->annotation->jump_sources[index];
+    page_skip(layout->page, 1);
+    if (layout->jumps_width) {
+        page_put_right(layout->page, STYLE_WARNING, sources ? figure_count(sources).text : "",
+                       layout->jumps_width);
+        page_skip(layout->page, 1);
+    }
+    if (sources || !layout->view->style.use_offset)
+        page_printf(layout->page, sources ? STYLE_STRONG : STYLE_FAINT, "%*" PRIx64 ":",
+                    (int)layout->label_width,
+                    label_of(layout, layout->listing->steps.items[index].instruction.address));
+}
+
+static const char *arrow_of(const struct step *step)
+{
+    enum flow flow = step->instruction.flow;
+    if (step->jumps_to != PROFILE_NONE)
+        return step->instruction.target > step->instruction.address ? "↓" : "↑";
+    if (flow == FLOW_NEXT || flow == FLOW_STOP)
+        return "";
+    return flow == FLOW_RETURN ? "←" : "→";
+}
+
+static void append_target(const struct layout *layout, const struct step *step, GString *text)
+{
+    uint64_t target = step->instruction.target;
+    if (step->jumps_to != PROFILE_NONE)
+        g_string_append_printf(text, "%" PRIx64, label_of(layout, target));
+    else if (!annotation_name_address(layout->annotation, target, text))
+        g_string_append_printf(text, "0x%" PRIx64, target);
+}
+
+static void put_instruction(const struct layout *layout, const struct step *step)
+{
+    struct page *page = layout->page;
+    enum style style = layout->listing->counted && !step->executions ? STYLE_FAINT : STYLE_PLAIN;
+    g_autoptr(GString) text = g_string_new(NULL);
+    instruction_format(&step->instruction, layout->view->style.syntax, text);
+    if (instruction_is_direct(&step->instruction))
+        append_target(layout, step, g_string_append_c(text, ' '));
+    for (size_t end = strcspn(text->str, " "); text->str[end] && end + 1 < MNEMONIC_WIDTH; end++)
+        g_string_insert_c(text, (gssize)end, ' ');
+
+    page_skip_to(page, layout->code_column - 2);
+    page_put_left(page, style, layout->view->style.jump_arrows ? arrow_of(step) : "", 2);
+    page_put(page, style, text->str);
+    if (step->instruction.refers) {
+        append_target(layout, step, g_string_assign(text, "  # "));
+        page_put(page, STYLE_FAINT, text->str);
+    }
+}
+
+void code_lines_put(struct page *page, const struct annotate_view *view, const uint32_t *steps, size_t count,
+                    uint32_t root)
+{
+    const struct listing *listing = &view->annotation->listing;
+    struct layout layout = {.page = page,
+                            .view = view,
+                            .annotation = view->annotation,
+                            .listing = listing,
+                            .profile = listing->profile,
+                            .file = PROFILE_NONE};
+    if (view->style.jump_arrows)
+        layout.margin = margin_lay_out(view->annotation, root);
+    measure(&layout, steps, count);
+    put_titles(&layout);
+    for (size_t i = 0; i < count; i++) {
+        const struct step *step = &listing->steps.items[steps[i]];
+        if (i && steps[i] != steps[i - 1] + 1) {
+            begin_note(&layout, steps[i] - 1);
+            page_skip_to(page, layout.code_column);
+            page_put_wrapped(page, STYLE_FAINT, "⋮");
+        }
+        put_loop_openings(&layout, steps[i]);
+        put_source(&layout, steps[i]);
+        put_costs(&layout, step);
+        page_skip_to(page, layout.margin_column);
+        margin_put(page, &layout.margin, steps[i], MARGIN_STEP);
+        put_label(&layout, steps[i]);
+        put_instruction(&layout, step);
+        page_end_line(page);
+    }
+    margin_clear(&layout.margin);
+}

@@ -12,7 +12,7 @@
 
 /* Makes room for `more` further items. Pointers into the array do not survive this. */
 #define ARRAY_RESERVE(array, more)                                                                           \
-    ((array).count + (more) > (array).capacity                                                               \
+    (!(array).items || (array).count + (more) > (array).capacity                                             \
          ? (void)((array).items = array_grow((array).items, &(array).capacity, (array).count + (more),       \
                                              sizeof *(array).items))                                         \
          : (void)0)

@@ -9,6 +9,12 @@ enum {
     MAX_FUNCTION_SIZE = 1 << 28
 };
 
+/* V8 marks its dumps so, and adds the size of an ELF header to the address of each line. */
+#define V8_MARK 0xdeadbeef
+enum {
+    V8_LINE_BIAS = 64
+};
+
 enum record_type {
     RECORD_LOAD,
     RECORD_MOVE,
@@ -16,7 +22,7 @@ enum record_type {
 };
 
 struct dump_header {
-    uint32_t magic, version, size;
+    uint32_t magic, version, size, machine, reserved;
 };
 
 struct record_header {
@@ -129,7 +135,7 @@ struct jit_log *jit_log_parse_map(GBytes *text)
 struct dump_reader {
     struct jit_log *log;
     struct input lines; /* the latest line record's entries */
-    uint64_t lines_address;
+    uint64_t lines_address, lines_bias;
     GHashTable *by_id; /* to a function's place in the log, plus one */
 };
 
@@ -139,7 +145,8 @@ static void read_load(struct dump_reader *reader, struct input body)
     const char *name = take(&body, &load, sizeof load) ? take_string(&body) : NULL;
     if (!name || load.size > body.left)
         return;
-    struct jit_function function = {load.address, load.size, name, body.at, .lines_base = load.address};
+    struct jit_function function = {load.address, load.size, name, body.at,
+                                    .lines_base = load.address + reader->lines_bias};
     if (reader->lines_address == load.address) {
         function.lines = reader->lines.at;
         function.lines_size = reader->lines.left;
@@ -174,6 +181,7 @@ struct jit_log *jit_log_parse_dump(GBytes *dump)
         !take(&input, NULL, header.size - sizeof header))
         return reader.log;
 
+    reader.lines_bias = header.reserved == V8_MARK ? V8_LINE_BIAS : 0;
     reader.by_id = g_hash_table_new(NULL, NULL);
     struct record_header record;
     while (take(&input, &record, sizeof record)) {
@@ -238,23 +246,41 @@ GPtrArray *jit_log_find(const struct jit_log *log, uint64_t address)
     return found;
 }
 
-struct code_origin jit_function_describe(const struct jit_function *function)
+static bool is_plausible_path(const char *path)
 {
-    struct code_origin origin = {0};
+    for (const char *at = path; *at; at++)
+        if (g_ascii_iscntrl(*at))
+            return false;
+    return g_utf8_validate(path, -1, NULL);
+}
+
+/* Returns false for a record that makes no sense; Node 20 writes freed memory in place of paths. */
+static bool read_lines(const struct jit_function *function, struct code_origin *origin)
+{
     struct input input = {function->lines, function->lines_size};
     struct line_entry entry;
     const char *file = NULL;
-    for (const char *path = NULL; take(&input, &entry, sizeof entry) && (path = take_string(&input));) {
-        if (strcmp(path, "\xff") != 0) /* which stands for the previous path */
-            file = *path ? path : NULL;
+    while (take(&input, &entry, sizeof entry)) {
+        const char *path = take_string(&input);
+        bool repeated = path && strcmp(path, "\xff") == 0;
         uint64_t offset = entry.address - function->lines_base;
-        if (offset >= function->size)
-            continue;
+        if (!path || !(repeated || is_plausible_path(path)) || offset > function->size + V8_LINE_BIAS)
+            return false;
+        if (!repeated)
+            file = *path ? path : NULL;
         struct origin_row row = {function->address + offset, {file, entry.line}, NOT_INLINED};
-        if (origin.rows.count == 0)
-            origin.definition = row.position;
-        if (origin.rows.count == 0 || origin.rows.items[origin.rows.count - 1].address < row.address)
-            ARRAY_PUSH(origin.rows, row);
+        if (origin->rows.count == 0)
+            origin->definition = row.position;
+        if (origin->rows.count == 0 || origin->rows.items[origin->rows.count - 1].address < row.address)
+            ARRAY_PUSH(origin->rows, row);
     }
+    return input.left < sizeof(uint64_t); /* padding */
+}
+
+struct code_origin jit_function_describe(const struct jit_function *function)
+{
+    struct code_origin origin = {0};
+    if (!read_lines(function, &origin))
+        code_origin_clear(&origin);
     return origin;
 }

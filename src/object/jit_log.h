@@ -9,7 +9,7 @@ struct jit_function {
     const uint8_t *code;  /* NULL in a map */
     const uint8_t *lines; /* its jitdump line record, or NULL */
     size_t lines_size;
-    uint64_t lines_base; /* the address that the code had when that record was written */
+    uint64_t lines_base; /* what that record calls the function's first byte */
     size_t order;        /* its place in the log */
     uint64_t reach;      /* the highest end of this and all lower functions */
 };

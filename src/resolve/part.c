@@ -31,7 +31,7 @@ struct part part_new(const struct profile *profile, uint32_t object, struct prof
                          .sites = sites,
                          .site_count = site_count,
                          .result = result,
-                         .names = g_string_chunk_new(1 << 12),
+                         .names = g_string_chunk_new(1 << 10),
                          .locations = g_hash_table_new_full(hash_location, same_location, g_free, NULL),
                          .files = g_hash_table_new(g_str_hash, g_str_equal)};
 }

@@ -178,8 +178,10 @@ static void test_vdso(void **state)
 {
     (void)state;
     const char *image = (const char *)getauxval(AT_SYSINFO_EHDR);
-    if (!image)
+    if (!image) {
         skip();
+        return;
+    }
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
     size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
     assert_true(g_file_set_contents("vdso", image, (gssize)size, NULL));

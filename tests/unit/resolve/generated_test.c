@@ -127,6 +127,23 @@ static void test_dump_names_versions_by_their_bytes(void **state)
     assert_string_equal(profile->files.items[0].path, "script.js");
 }
 
+static void test_lines_from_v8(void **state)
+{
+    (void)state;
+    const char *paths[] = {"script.js", "`\xae\xcf\x07.js"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        const uint32_t header[10] = {0x4a695444, 1, sizeof header, 62, 0xdeadbeef};
+        g_autoptr(GByteArray) dump =
+            g_byte_array_append(g_byte_array_new(), (const uint8_t *)header, sizeof header);
+        add_record(dump, 2, (uint64_t[]){BASE, 1, BASE + 64 + 2, 12}, 4, paths[i], NULL);
+        add_record(dump, 0, (uint64_t[]){0, BASE, BASE, 5, 1}, 5, "second", second_code);
+        g_autoptr(Profile) profile = resolve_with_dump(dump->data, dump->len);
+        assert_string_equal(function_of(profile, 0), "second");
+        assert_int_equal(profile->sites.items[0].location, PROFILE_NONE);
+        assert_int_equal(profile->sites.items[1].location != PROFILE_NONE, i == 0);
+    }
+}
+
 static void test_cut_or_damaged_dump_gives_a_valid_profile(void **state)
 {
     (void)state;
@@ -148,6 +165,7 @@ int main(void)
         cmocka_unit_test(test_map_from_before_the_run_is_ignored),
         cmocka_unit_test(test_unnamed_code_splits_at_calls_and_gaps),
         cmocka_unit_test(test_dump_names_versions_by_their_bytes),
+        cmocka_unit_test(test_lines_from_v8),
         cmocka_unit_test(test_cut_or_damaged_dump_gives_a_valid_profile),
     };
     return cmocka_run_group_tests(tests, workbench_enter, workbench_leave);

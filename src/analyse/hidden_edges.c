@@ -13,6 +13,7 @@ enum {
 
 struct sources {
     ARRAY(uint32_t) blocks; /* in address order */
+    size_t behind, ahead;   /* those between the two have been used up */
     bool ambiguous;
 };
 
@@ -52,22 +53,23 @@ static uint32_t next_switch(const struct flow_graph *graph, const struct listing
     return PROFILE_NONE;
 }
 
-/* The nearest source before `to` that has flow to spare, or else the first such after it. */
+/* The nearest source before `to` that has flow to spare, or else the first after it. `to` never falls. */
 static uint32_t nearest_source(const struct flow_graph *graph, const struct listing *listing,
-                               const struct sources *sources, uint32_t to)
+                               struct sources *sources, uint32_t to)
 {
-    uint32_t nearest = PROFILE_NONE;
-    for (size_t i = 0; i < sources->blocks.count; i++) {
-        uint32_t from = sources->blocks.items[i];
-        if (from >= to && nearest != PROFILE_NONE)
-            break;
-        if (spare(graph, listing, from))
-            nearest = from;
-    }
-    return nearest;
+    uint32_t *blocks = sources->blocks.items;
+    while (sources->ahead < sources->blocks.count && blocks[sources->ahead] < to)
+        blocks[sources->behind++] = blocks[sources->ahead++];
+    for (; sources->behind; sources->behind--)
+        if (spare(graph, listing, blocks[sources->behind - 1]))
+            return blocks[sources->behind - 1];
+    for (; sources->ahead < sources->blocks.count; sources->ahead++)
+        if (spare(graph, listing, blocks[sources->ahead]))
+            return blocks[sources->ahead];
+    return PROFILE_NONE;
 }
 
-static void supply(struct flow_graph *graph, const struct listing *listing, const struct sources *sources,
+static void supply(struct flow_graph *graph, const struct listing *listing, struct sources *sources,
                    uint32_t to)
 {
     for (uint64_t wanted; (wanted = need(graph, listing, to));) {

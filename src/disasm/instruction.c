@@ -11,7 +11,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *info)
         return direct ? FLOW_JUMP : FLOW_INDIRECT_JUMP;
     if (direct)
         return FLOW_CONDITIONAL;
-    if (info->meta.category == ZYDIS_CATEGORY_RET)
+    if (info->mnemonic == ZYDIS_MNEMONIC_RET || info->mnemonic == ZYDIS_MNEMONIC_IRETQ)
         return FLOW_RETURN;
     bool traps = info->mnemonic == ZYDIS_MNEMONIC_UD0 || info->mnemonic == ZYDIS_MNEMONIC_UD1 ||
                  info->mnemonic == ZYDIS_MNEMONIC_UD2 || info->mnemonic == ZYDIS_MNEMONIC_HLT;
@@ -22,6 +22,8 @@ struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_
 {
     struct instruction instruction = {.address = address, .bytes = bytes, .flow = FLOW_STOP, .length = 1};
     ZydisDecoder decoder = decoder_for_display();
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL,
+                           ZYAN_TRUE); /* mnemonic and raw fields only */
     ZydisDecodedInstruction info;
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &info)))
         return instruction;

@@ -35,6 +35,7 @@ struct instruction {
 struct opcode {
     char name[32];        /* objdump's mnemonic, with a lock or repeat prefix and no size suffix */
     uint16_t vector_bits; /* zero for general instructions, and for scalar ones in vector registers */
+    uint8_t length;       /* zero when the bytes are no instruction */
 };
 
 /* `size` is at least one. A byte that starts no instruction becomes one of length 1, shown as "(bad)". */

@@ -48,7 +48,7 @@ struct opcode opcode_classify(const uint8_t *bytes, size_t size)
     if (!decode_with_operands(bytes, size, &decoded))
         return (struct opcode){.name = "(bad)"};
     struct mnemonic mnemonic = att_mnemonic(&decoded);
-    struct opcode opcode = {.vector_bits = widest_vector_register(&decoded)};
+    struct opcode opcode = {.vector_bits = widest_vector_register(&decoded), .length = decoded.info.length};
     if (opcode.vector_bits && is_scalar(mnemonic.text))
         opcode.vector_bits = 0;
     bool pads = decoded.info.mnemonic == ZYDIS_MNEMONIC_NOP; /* even when written xchg %ax,%ax */

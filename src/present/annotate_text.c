@@ -94,7 +94,7 @@ void annotate_put_text(struct page *page, const struct annotate_view *view)
     put_legend(page, view);
     page_end_line(page);
     g_autoptr(GArray) steps = steps_of(view->annotation, PROFILE_NONE);
-    code_lines_put(page, view, (const void *)steps->data, steps->len, PROFILE_NONE);
+    code_lines_put(page, view, (const void *)steps->data, steps->len, PROFILE_NONE, view->annotation->cost);
 }
 
 /* Where the dearest `length` consecutive ones of these steps begin. */
@@ -121,16 +121,16 @@ void annotate_put_excerpt(struct page *page, const struct annotate_view *view, u
 {
     g_autoptr(GArray) all = steps_of(view->annotation, loop);
     const uint32_t *steps = (const void *)all->data;
+    uint64_t total = view->annotation->listing.profile->events.items[view->annotation->event].total;
     size_t size_before = page->text->len;
     size_t last_line = page_line_count(page) + lines;
     /* Source lines and gaps take room too, so the stretch shrinks until it fits. */
     for (size_t length = MIN(all->len, lines); length; length--) {
         g_string_truncate(page->text, size_before);
         code_lines_put(page, view, steps + dearest_stretch(view->annotation, steps, all->len, length), length,
-                       loop);
+                       loop, total);
         if (length < all->len) {
-            page_printf(page, STYLE_FAINT, "%7s  and %s more instructions", "⋮",
-                        figure_count(all->len - length).text);
+            page_printf(page, STYLE_FAINT, "%7s  and %s more", "⋮", figure_count(all->len - length).text);
             page_end_line(page);
         }
         if (page_line_count(page) <= last_line)

@@ -20,6 +20,7 @@ struct layout {
     const struct listing *listing;
     const struct profile *profile;
     struct margin margin;
+    uint64_t whole; /* what shares are of */
 
     uint32_t events[SELECTION_LIMIT]; /* those with a column of their own */
     size_t event_widths[SELECTION_LIMIT];
@@ -101,7 +102,7 @@ static void put_loop_openings(const struct layout *layout, uint32_t step)
         page_skip_to(layout->page, layout->margin_column);
         margin_put_opening(layout->page, &layout->margin, step, lane);
         page_printf(layout->page, STYLE_LOOP, "─ loop, %s",
-                    figure_percent(layout->annotation->nest_costs[index], layout->annotation->cost).text);
+                    figure_percent(layout->annotation->nest_costs[index], layout->whole).text);
         if (loop->counted)
             page_printf(layout->page, STYLE_LOOP, ": %s%s %s × %s%s trips", about,
                         figure_count(loop->entries).text, loop->entries == 1 ? "entry" : "entries", about,
@@ -161,8 +162,8 @@ static void put_costs(const struct layout *layout, const struct step *step)
 {
     struct page *page = layout->page;
     uint64_t cost = step_cost(layout->profile, step, layout->annotation->event);
-    page_put_right(page, heat_style(cost, layout->annotation->cost),
-                   cost ? figure_percent(cost, layout->annotation->cost).text : "", PERCENT_WIDTH);
+    page_put_right(page, heat_style(cost, layout->whole),
+                   cost ? figure_percent(cost, layout->whole).text : "", PERCENT_WIDTH);
     for (size_t i = 0; i < layout->event_count; i++) {
         uint64_t value = step_cost(layout->profile, step, layout->events[i]);
         page_put_right(page, STYLE_PLAIN,
@@ -210,6 +211,17 @@ static void append_target(const struct layout *layout, const struct step *step, 
         g_string_append_printf(text, "0x%" PRIx64, target);
 }
 
+static void align_operands(GString *text)
+{
+    static const char *const prefixes[] = {"cs ",   "ds ",    "bnd ",  "rep ",
+                                           "repz ", "repnz ", "lock ", "rex.W "};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(text->str, prefixes[i]))
+            return;
+    for (size_t end = strcspn(text->str, " "); text->str[end] && end + 1 < MNEMONIC_WIDTH; end++)
+        g_string_insert_c(text, (gssize)end, ' ');
+}
+
 static void put_instruction(const struct layout *layout, const struct step *step)
 {
     struct page *page = layout->page;
@@ -218,8 +230,7 @@ static void put_instruction(const struct layout *layout, const struct step *step
     instruction_format(&step->instruction, layout->view->style.syntax, text);
     if (instruction_is_direct(&step->instruction))
         append_target(layout, step, g_string_append_c(text, ' '));
-    for (size_t end = strcspn(text->str, " "); text->str[end] && end + 1 < MNEMONIC_WIDTH; end++)
-        g_string_insert_c(text, (gssize)end, ' ');
+    align_operands(text);
 
     page_skip_to(page, layout->code_column - 2);
     page_put_left(page, style, layout->view->style.jump_arrows ? arrow_of(step) : "", 2);
@@ -231,7 +242,7 @@ static void put_instruction(const struct layout *layout, const struct step *step
 }
 
 void code_lines_put(struct page *page, const struct annotate_view *view, const uint32_t *steps, size_t count,
-                    uint32_t root)
+                    uint32_t root, uint64_t whole)
 {
     const struct listing *listing = &view->annotation->listing;
     struct layout layout = {.page = page,
@@ -239,6 +250,7 @@ void code_lines_put(struct page *page, const struct annotate_view *view, const u
                             .annotation = view->annotation,
                             .listing = listing,
                             .profile = listing->profile,
+                            .whole = whole,
                             .file = PROFILE_NONE};
     if (view->style.jump_arrows)
         layout.margin = margin_lay_out(view->annotation, root);

@@ -3,6 +3,6 @@
 
 #include "present/annotate.h"
 
-/* Shows these steps, which ascend, and the brackets of `root` as margin_lay_out takes it. */
+/* Shows these steps, which ascend, with shares of `whole` and the brackets of `root` (see margin.h). */
 void code_lines_put(struct page *page, const struct annotate_view *view, const uint32_t *steps, size_t count,
-                    uint32_t root);
+                    uint32_t root, uint64_t whole);

@@ -104,7 +104,8 @@ static int append(const char *buffer, size_t size, void *out)
 /* ASCII only, because a terminal acts on some control characters that JSON lets through. */
 static void dump(GString *out, json_t *value, size_t flags)
 {
-    json_dump_callback(value, append, out, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    json_dump_callback(value, append, out,
+                       flags | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     json_decref(value);
 }
 

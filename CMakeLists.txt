@@ -16,10 +16,13 @@ enable_testing()
 
 # Lowest layer first. docs/architecture.md says which folder may include which.
 add_subdirectory(src/base)
+add_subdirectory(src/x86)
 add_subdirectory(src/profile)
 add_subdirectory(src/object)
 add_subdirectory(src/resolve)
 add_subdirectory(src/disasm)
+add_subdirectory(src/engine)
+add_subdirectory(src/supervise)
 add_subdirectory(src/analyse)
 add_subdirectory(src/present)
 add_subdirectory(src/cli)

@@ -1,0 +1,83 @@
+#include "engine/code/builder.h"
+
+#include "engine/runtime/journal_writer.h"
+#include "engine/runtime/text.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
+void builder_begin(struct builder *builder, uint64_t address, enum entry_kind kind, const uint8_t *source)
+{
+    struct cache_cursor cursor = cache_cursor();
+    *builder = (struct builder){
+        .at = cursor.code,
+        .next_mark = cursor.mark,
+        .fragment = cache_new_fragment(),
+        .address = address,
+        .source = source,
+        .first_counter = thread_counter_count(),
+        .r11_saved = kind != ENTRY_JUMP_R11_LIVE,
+        .r11_live = kind == ENTRY_JUMP_R11_LIVE,
+    };
+    builder->fragment->entry = cache_offset(cursor.code);
+    builder->fragment->kind = kind;
+    builder_begin_block(builder);
+}
+
+void builder_finish(struct builder *builder)
+{
+    struct journal_fragment *record = journal_append(JOURNAL_FRAGMENT, sizeof *record + builder->offset);
+    record->first_counter = thread_add_counters(builder->counter_count);
+    record->address = builder->address;
+    record->mapping = builder->mapping;
+    record->size = (uint16_t)builder->offset;
+    record->counter_count = (uint16_t)builder->counter_count;
+    for (unsigned done = 0; done < builder->offset; done += 8)
+        __builtin_memcpy(record->code + done, builder->source + done, 8);
+    journal_publish();
+    builder->fragment->source = record;
+    cache_commit((struct cache_cursor){builder->at, builder->next_mark});
+}
+
+void builder_count(struct builder *builder)
+{
+    if (builder->counted)
+        return;
+    builder_mark(builder, 0);
+    builder_take_r11(builder);
+    emit_load_slot(&builder->at, X86_R11, counter_slot(builder->block_counter));
+    emit_based(&builder->at, OPCODE_LEA, X86_R11, X86_R11, 1);
+    emit_store_slot(&builder->at, X86_R11, counter_slot(builder->block_counter));
+    builder->counted = true;
+}
+
+struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_kind kind, uint64_t target)
+{
+    /* Linking must be one atomic store, so the displacement stays within a cache line. */
+    unsigned opcode_size = opcode > UINT8_MAX ? 2 : 1;
+    unsigned room = CACHE_LINE - (cache_offset(builder->at) + opcode_size) % CACHE_LINE;
+    if (room < 4) {
+        emit_padding(&builder->at, room);
+        if (opcode == OPCODE_CALL || opcode == OPCODE_XBEGIN) /* which can fault */
+            builder_mark(builder, 0);
+    }
+    if (opcode_size == 2)
+        emit_8(&builder->at, opcode >> 8);
+    emit_8(&builder->at, opcode);
+    struct exit *exit = cache_add_exit(kind, target, builder->at);
+    builder->at += 4;
+    if (kind >= ENTRY_KIND_COUNT) {
+        exit->link = cache_fragment_number(builder->fragment);
+        return exit;
+    }
+    struct fragment *known = cache_find(target, kind);
+    if (known && !known->dead)
+        cache_link(exit, known);
+    return exit;
+}
+
+void builder_jump(struct builder *builder, unsigned opcode, uint64_t target)
+{
+    builder_exit(builder, opcode, builder->r11_live ? ENTRY_JUMP_R11_LIVE : ENTRY_JUMP, target);
+}

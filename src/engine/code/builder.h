@@ -1,0 +1,101 @@
+/* A fragment under construction: where its code has got to, and what state the registers are in there. */
+#pragma once
+
+#include "engine/code/cache.h"
+#include "engine/code/emit.h"
+#include "engine/runtime/thread.h"
+
+struct builder {
+    uint8_t *at;
+    struct mark *next_mark;
+    struct mark *open_mark; /* the last, which the next copied instruction may extend */
+    struct fragment *fragment;
+
+    uint64_t address; /* of the fragment's source */
+    const uint8_t *source;
+    uint32_t mapping;
+    unsigned offset; /* of the instruction being translated */
+
+    uint32_t first_counter, counter_count;
+    uint32_t block_counter;
+    bool counted; /* the block's counter has been advanced */
+
+    bool r11_saved; /* the thread's state holds the program's r11 */
+    bool r11_live;  /* the register does */
+};
+
+/* `source` must be readable for 32 bytes beyond the last instruction. */
+void builder_begin(struct builder *builder, uint64_t address, enum entry_kind kind, const uint8_t *source);
+
+/* Journals the first `offset` bytes of the source, and publishes the code and its marks. */
+void builder_finish(struct builder *builder);
+
+static inline const uint8_t *builder_instruction(const struct builder *builder)
+{
+    return builder->source + builder->offset;
+}
+
+static inline uint64_t builder_pc(const struct builder *builder)
+{
+    return builder->address + builder->offset;
+}
+
+/* Says that the program's state can be recovered at the next host instruction. */
+static inline void builder_mark(struct builder *builder, unsigned flags)
+{
+    struct mark *mark = builder->open_mark;
+    uint32_t host = cache_offset(builder->at);
+    flags |= (builder->r11_live ? 0 : MARK_R11_SAVED) | (builder->counted ? MARK_COUNTED : 0);
+    if (mark && mark->flags == flags && mark->host + mark->length == host &&
+        mark->offset + mark->length == builder->offset && mark->length <= UINT8_MAX - X86_MAX_LENGTH)
+        return;
+    builder->open_mark = builder->next_mark++;
+    *builder->open_mark = (struct mark){host, (uint16_t)builder->offset, 0, (uint8_t)flags};
+}
+
+static inline void builder_copy(struct builder *builder, const struct x86_instruction *instruction)
+{
+    __builtin_memcpy(builder->at, builder_instruction(builder), 16);
+    builder->at += instruction->length;
+}
+
+static inline void builder_save_r11(struct builder *builder)
+{
+    if (!builder->r11_saved)
+        emit_store_slot(&builder->at, X86_R11, SLOT_REGISTER(X86_R11));
+    builder->r11_saved = true;
+}
+
+/* Makes r11 free for the engine's use. */
+static inline void builder_take_r11(struct builder *builder)
+{
+    builder_save_r11(builder);
+    builder->r11_live = false;
+}
+
+static inline void builder_return_r11(struct builder *builder)
+{
+    if (!builder->r11_live)
+        emit_load_slot(&builder->at, X86_R11, SLOT_REGISTER(X86_R11));
+    builder->r11_live = true;
+}
+
+static inline uint32_t builder_new_counter(struct builder *builder)
+{
+    return builder->first_counter + builder->counter_count++;
+}
+
+static inline void builder_begin_block(struct builder *builder)
+{
+    builder->block_counter = builder_new_counter(builder);
+    builder->counted = false;
+}
+
+/* Advances the block's counter, unless that is done, without touching the flags. */
+void builder_count(struct builder *builder);
+
+/* Emits `opcode` with a displacement that leads to the fragment for `target`, or to the engine. */
+struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_kind kind, uint64_t target);
+
+/* The same for a jump, which may leave r11 as it is. */
+void builder_jump(struct builder *builder, unsigned opcode, uint64_t target);

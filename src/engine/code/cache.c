@@ -1,0 +1,176 @@
+#include "engine/code/cache.h"
+
+#include "engine/code/emit.h"
+#include "engine/runtime/gates.h"
+#include "engine/runtime/map.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+enum {
+    STUB_SIZE = 17,
+    /* One-byte instructions that each name r11 come nowhere near these. */
+    MAX_FRAGMENT_CODE = JOURNAL_MAX_FRAGMENT_SIZE * 64,
+    MAX_FRAGMENT_MARKS = JOURNAL_MAX_FRAGMENT_SIZE * 4,
+    FIRST_CODE_SIZE = 2 << 20,
+    CHECK_JUMP_OVER_MISS = 5,
+};
+
+static struct space code_space = {ZONE_CODE, ZONE_STUBS - ZONE_CODE, .executable = true};
+static struct space stub_space = {ZONE_STUBS, ZONE_CODE_END - ZONE_STUBS, .executable = true};
+static struct space fragment_space = TABLE_SPACE(ZONE_FRAGMENTS);
+static struct space exit_space = TABLE_SPACE(ZONE_EXITS);
+static struct space mark_space = TABLE_SPACE(ZONE_MARKS);
+static struct map fragment_map = {.home = ZONE_TABLE(ZONE_FRAGMENT_MAP)};
+static struct mark *const marks = (struct mark *)ZONE_TABLE(ZONE_MARKS);
+
+static uint32_t code_size, exit_count, fragment_count;
+static _Atomic uint32_t published_fragments, published_marks;
+static const uint8_t *way_to_engine;
+static const uint8_t *table_misses[ENTRY_KIND_COUNT];
+
+void cache_init(void)
+{
+    space_ensure(&code_space, FIRST_CODE_SIZE);
+    uint8_t *at = (uint8_t *)cache_target_table(ENTRY_KIND_COUNT);
+    way_to_engine = at;
+    emit_bytes(&at, "\xff\x25\0\0\0\0", 6); /* jmp *0(%rip) */
+    emit_64(&at, (uint64_t)gate_enter);
+
+    cache_add_exit(EXIT_NONE, 0, at);
+    for (enum entry_kind kind = ENTRY_RETURN; kind < ENTRY_KIND_COUNT; kind++) {
+        table_misses[kind] = at;
+        emit_load_slot(&at, X86_RCX, SLOT_REGISTER(X86_RCX));
+        emit_8(&at, OPCODE_JUMP);
+        cache_add_exit(kind, 0, at);
+        at += 4;
+        for (size_t i = 0; i < TARGET_TABLE_ENTRIES; i++)
+            cache_target_table(kind)[i] = (uint64_t)table_misses[kind];
+    }
+    code_size = cache_offset(at);
+}
+
+struct cache_cursor cache_cursor(void)
+{
+    space_ensure(&code_space, code_size + MAX_FRAGMENT_CODE);
+    space_ensure(&mark_space, (published_marks + MAX_FRAGMENT_MARKS) * sizeof *marks);
+    return (struct cache_cursor){cache_address(code_size), marks + published_marks};
+}
+
+struct fragment *cache_new_fragment(void)
+{
+    space_ensure(&fragment_space, (++fragment_count + 1) * sizeof(struct fragment));
+    return cache_fragment(fragment_count);
+}
+
+void cache_commit(struct cache_cursor end)
+{
+    code_size = cache_offset(end.code);
+    atomic_store_explicit(&published_fragments, fragment_count, memory_order_release);
+    atomic_store_explicit(&published_marks, (uint32_t)(end.mark - marks), memory_order_release);
+}
+
+static uint64_t fragment_key(uint64_t address, enum entry_kind kind)
+{
+    return address << 3 | kind;
+}
+
+void cache_register(struct fragment *fragment)
+{
+    map_set(&fragment_map, fragment_key(fragment->source->address, fragment->kind),
+            cache_fragment_number(fragment));
+}
+
+struct fragment *cache_find(uint64_t address, enum entry_kind kind)
+{
+    uint32_t number = address >> 57 ? 0 : map_get(&fragment_map, fragment_key(address, kind));
+    return number ? cache_fragment(number) : NULL;
+}
+
+const uint8_t *cache_stub(const struct exit *exit)
+{
+    return (uint8_t *)ZONE_STUBS + (exit - cache_exit(0)) * STUB_SIZE;
+}
+
+const uint8_t *cache_table_miss(enum entry_kind kind)
+{
+    return table_misses[kind];
+}
+
+struct exit *cache_add_exit(enum entry_kind kind, uint64_t target, uint8_t *site)
+{
+    uint32_t number = exit_count++;
+    space_ensure(&exit_space, exit_count * sizeof(struct exit));
+    space_ensure(&stub_space, (uint64_t)exit_count * STUB_SIZE + 8);
+    struct exit *exit = cache_exit(number);
+    *exit = (struct exit){.target = target, .site = cache_offset(site), .kind = kind};
+
+    uint8_t *at = (uint8_t *)cache_stub(exit);
+    patch_displacement(site, at);
+    emit_bytes(&at, "\x65\xc7\x04\x25", 4); /* movl $number, %gs:SLOT_EXIT */
+    emit_32(&at, SLOT_EXIT);
+    emit_32(&at, number);
+    emit_jump(&at, way_to_engine);
+    return exit;
+}
+
+void cache_link(struct exit *exit, struct fragment *fragment)
+{
+    uint8_t *site = cache_address(exit->site);
+    /* Two threads may have taken the same exit. */
+    if (displacement_target(site) != cache_stub(exit))
+        return;
+    exit->link = fragment->incoming;
+    fragment->incoming = (uint32_t)(exit - cache_exit(0));
+    patch_displacement(site, cache_address(fragment->entry));
+}
+
+static void set_check(const struct fragment *fragment, uint8_t distance)
+{
+    if (cache_is_table_kind(fragment->kind))
+        cache_address(fragment->entry)[fragment->check + 1] = distance;
+}
+
+void cache_kill(struct fragment *fragment)
+{
+    fragment->dead = true;
+    for (; fragment->incoming; fragment->incoming = cache_exit(fragment->incoming)->link) {
+        const struct exit *exit = cache_exit(fragment->incoming);
+        patch_displacement(cache_address(exit->site), cache_stub(exit));
+    }
+    /* A target table may go on pointing here, so the check now fails either way. */
+    set_check(fragment, 0);
+}
+
+void cache_revive(struct fragment *fragment)
+{
+    fragment->dead = false;
+    set_check(fragment, CHECK_JUMP_OVER_MISS);
+}
+
+const struct mark *cache_find_mark(uint64_t host_address)
+{
+    uint64_t host = host_address - ZONE_CODE;
+    uint32_t low = 0;
+    for (uint32_t high = published_marks; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (marks[middle].host <= host)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && host - marks[low - 1].host <= marks[low - 1].length ? &marks[low - 1] : NULL;
+}
+
+const struct fragment *cache_fragment_at(uint64_t host_address)
+{
+    uint32_t low = 1;
+    for (uint32_t high = published_fragments + 1; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (cache_fragment(middle)->entry <= host_address - ZONE_CODE)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return cache_fragment(low - 1);
+}

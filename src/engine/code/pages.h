@@ -1,0 +1,27 @@
+/*
+ * Keeps translations true to the program's code.
+ *
+ * Writable code is write-protected once it has run. A page that is written often is left writable
+ * instead, and its fragments compare their source on every entry. All of it needs the engine's lock.
+ */
+#pragma once
+
+#include "engine/code/cache.h"
+#include "engine/code/regions.h"
+#include "engine/runtime/thread.h"
+
+/* Decides how to watch the code at `address`, and protects its page if that is the way. */
+enum watch pages_watch(struct region *region, uint64_t address);
+void pages_add_fragment(struct fragment *fragment);
+
+/* Kills the translations of a range and gives it back the protection that the program asked for. */
+void pages_release(uint64_t start, uint64_t end);
+
+/* Before the kernel or the engine writes to a range: its code is watched by its bytes from now on. */
+void pages_expose(uint64_t start, uint64_t end);
+
+/* Safe without the lock. */
+bool pages_any_protected(void);
+
+/* Whether a write fault was the engine's own doing, in which case the store can be retried. */
+bool pages_absorb_write_fault(struct thread *thread, uint64_t address);

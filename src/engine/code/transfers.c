@@ -1,0 +1,165 @@
+#include "engine/code/transfers.h"
+
+#include "engine/code/operands.h"
+#include "engine/runtime/text.h"
+
+enum {
+    OPCODE_JRCXZ = 0xe3
+};
+
+/* ModRM of ff /2, /4 and /6 with a SIB byte. */
+enum table_use {
+    TABLE_CALL = 0x14,
+    TABLE_JUMP = 0x24,
+    TABLE_PUSH = 0x34
+};
+
+static void emit_target_check(struct builder *builder)
+{
+    if (fits_32(-builder->address)) {
+        emit_based(&builder->at, OPCODE_LEA, X86_RCX, X86_R11, (int32_t)-builder->address);
+    } else {
+        emit_constant(&builder->at, X86_RCX, -builder->address);
+        emit_add(&builder->at, X86_RCX, X86_R11);
+    }
+    builder->fragment->check = (uint8_t)(cache_offset(builder->at) - builder->fragment->entry);
+    emit_8(&builder->at, OPCODE_JRCXZ);
+    emit_8(&builder->at, 5);
+    emit_jump(&builder->at, cache_table_miss(builder->fragment->kind));
+    emit_load_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
+}
+
+void transfer_emit_entry(struct builder *builder)
+{
+    enum entry_kind kind = builder->fragment->kind;
+    if (cache_is_table_kind(kind))
+        emit_target_check(builder);
+    if (kind == ENTRY_INDIRECT_CALL)
+        emit_load_slot(&builder->at, X86_R11, SLOT_RETURN_ADDRESS);
+    if (kind == ENTRY_CALL || kind == ENTRY_INDIRECT_CALL)
+        emit_bytes(&builder->at, "\x4c\x89\x1c\x24", 4); /* mov %r11, (%rsp) */
+    if (kind == ENTRY_RETURN)
+        emit_based(&builder->at, OPCODE_STORE, X86_R11, X86_RSP, -8);
+    builder->fragment->body = (uint8_t)(cache_offset(builder->at) - builder->fragment->entry);
+}
+
+/* The table's address is a multiple of its size, so a 16-bit move adds the index. */
+static void emit_table_index(struct builder *builder, enum entry_kind kind)
+{
+    emit_constant(&builder->at, X86_RCX, (uint64_t)cache_target_table(kind) / 8);
+    emit_bytes(&builder->at, "\x66\x44\x89\xd9", 4); /* mov %r11w, %cx */
+}
+
+static void emit_table_use(struct builder *builder, enum table_use use)
+{
+    emit_8(&builder->at, 0xff);
+    emit_8(&builder->at, use);
+    emit_bytes(&builder->at, "\xcd\0\0\0\0", 5); /* (,%rcx,8) */
+}
+
+static void emit_lookup(struct builder *builder, enum entry_kind kind, enum table_use use)
+{
+    emit_store_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
+    emit_table_index(builder, kind);
+    emit_table_use(builder, use);
+}
+
+static void emit_return(struct builder *builder, const struct x86_instruction *instruction)
+{
+    builder_take_r11(builder);
+    builder_mark(builder, 0);
+    emit_bytes(&builder->at, "\x41\x5b", 2); /* pop %r11 */
+    uint16_t popped = (uint16_t)x86_immediate(instruction, builder_instruction(builder));
+    if (popped) {
+        emit_based(&builder->at, OPCODE_LEA, X86_RSP, X86_RSP, popped);
+        emit_lookup(builder, ENTRY_INDIRECT_JUMP, TABLE_JUMP);
+        return;
+    }
+    emit_lookup(builder, ENTRY_RETURN, TABLE_PUSH);
+    emit_8(&builder->at, OPCODE_RETURN);
+}
+
+/*
+ * A return address has one landing, and only the host call just before that is predicted to return
+ * there. So a call that is translated a second time jumps to the first translation.
+ */
+static const uint8_t *earlier_call(const struct builder *builder, const struct x86_instruction *instruction)
+{
+    uint64_t return_address = builder_pc(builder) + instruction->length;
+    const struct fragment *landing = cache_find(return_address, ENTRY_RETURN);
+    if (!landing || landing->dead || !landing[-1].call)
+        return NULL;
+    const struct journal_fragment *caller = landing[-1].source;
+    if (caller->address + caller->size != return_address || landing[-1].call_length != instruction->length ||
+        caller->mapping != builder->mapping ||
+        memcmp(caller->code + caller->size - instruction->length, builder_instruction(builder),
+               instruction->length) != 0)
+        return NULL;
+    return cache_address(landing[-1].call);
+}
+
+static void emit_call(struct builder *builder, const struct x86_instruction *instruction)
+{
+    uint64_t return_address = builder_pc(builder) + instruction->length;
+    builder_take_r11(builder);
+    const uint8_t *earlier = earlier_call(builder, instruction);
+    if (earlier) {
+        emit_jump(&builder->at, earlier);
+        return;
+    }
+    builder->fragment->call = cache_offset(builder->at);
+    builder->fragment->call_length = instruction->length;
+    if (instruction->form->kind == X86_CALL) {
+        emit_constant(&builder->at, X86_R11, return_address);
+        builder_mark(builder, 0);
+        builder_exit(builder, OPCODE_CALL, ENTRY_CALL, transfer_target(builder, instruction));
+        return;
+    }
+    operand_emit_target(builder, instruction);
+    emit_store_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
+    emit_constant(&builder->at, X86_RCX, return_address);
+    emit_store_slot(&builder->at, X86_RCX, SLOT_RETURN_ADDRESS);
+    emit_table_index(builder, ENTRY_INDIRECT_CALL);
+    builder_mark(builder, MARK_RCX_SAVED);
+    emit_table_use(builder, TABLE_CALL);
+}
+
+/* These reach only 127 bytes, so they branch to a jump that the fall-through path skips. */
+static void emit_count_branch(struct builder *builder, const struct x86_instruction *instruction)
+{
+    builder_copy(builder, instruction);
+    builder->at[-1] = 2;
+    emit_bytes(&builder->at, "\xeb", 2);
+    uint8_t *skipped = builder->at;
+    builder_jump(builder, OPCODE_JUMP, transfer_target(builder, instruction));
+    skipped[-1] = (uint8_t)(builder->at - skipped);
+}
+
+void transfer_emit(struct builder *builder, const struct x86_instruction *instruction)
+{
+    builder_mark(builder, 0);
+    switch (instruction->form->kind) {
+    case X86_BRANCH:
+        builder_jump(builder, OPCODE_BRANCH | (instruction->opcode & 15),
+                     transfer_target(builder, instruction));
+        break;
+    case X86_COUNT_BRANCH:
+        emit_count_branch(builder, instruction);
+        break;
+    case X86_XBEGIN:
+        builder_jump(builder, OPCODE_XBEGIN, transfer_target(builder, instruction));
+        break;
+    case X86_JUMP:
+        builder_jump(builder, OPCODE_JUMP, transfer_target(builder, instruction));
+        break;
+    case X86_JUMP_INDIRECT:
+        operand_emit_target(builder, instruction);
+        emit_lookup(builder, ENTRY_INDIRECT_JUMP, TABLE_JUMP);
+        break;
+    case X86_RETURN:
+        emit_return(builder, instruction);
+        break;
+    default:
+        emit_call(builder, instruction);
+    }
+}

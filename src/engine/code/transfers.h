@@ -1,0 +1,24 @@
+/*
+ * Jumps, calls and returns.
+ *
+ * A call stays a call and a return a return, so the processor's return predictor keeps working. Yet the
+ * program only ever finds its own addresses on the stack: the callee's entry replaces the host's return
+ * address, and a return looks the host's up again. No sequence touches the flags or any stack word that
+ * the original would not, and there is no shadow stack, so unwinding and stack switching need no help.
+ */
+#pragma once
+
+#include "engine/code/builder.h"
+
+/* Emits what a fragment of its kind starts with. */
+void transfer_emit_entry(struct builder *builder);
+
+/* For a conditional branch, a jump, a call or a return, in a block that has been counted. */
+void transfer_emit(struct builder *builder, const struct x86_instruction *instruction);
+
+static inline uint64_t transfer_target(const struct builder *builder,
+                                       const struct x86_instruction *instruction)
+{
+    return builder_pc(builder) + instruction->length +
+           (uint64_t)x86_immediate(instruction, builder_instruction(builder));
+}

@@ -1,0 +1,272 @@
+#include "engine/code/translate.h"
+
+#include "engine/code/guest_memory.h"
+#include "engine/code/operands.h"
+#include "engine/code/pages.h"
+#include "engine/code/rseq.h"
+#include "engine/code/transfers.h"
+#include "engine/code/variable_work.h"
+#include "engine/runtime/sys.h"
+#include "engine/runtime/text.h"
+
+#include <sys/mman.h>
+
+enum {
+    MAX_BLOCKS = 12,
+    MAX_CHAINED_CALLS = 8,
+    WINDOW = JOURNAL_MAX_FRAGMENT_SIZE,
+    DECODER_SLACK = 32,
+    CONDITION_NOT_EQUAL = 5,
+};
+
+/* A copy of the code to translate, which no other thread can change half-way. */
+struct source {
+    uint8_t bytes[WINDOW + DECODER_SLACK];
+    size_t size;
+    uint32_t mapping;
+    enum watch watch;
+};
+
+static struct region *executable_region(uint64_t address)
+{
+    struct region *region = regions_find(address);
+    return region && (region->protection & PROT_EXEC) ? region : NULL;
+}
+
+static bool is_supported(const struct x86_instruction *instruction)
+{
+    return instruction->form->kind != X86_FAR_TRANSFER && instruction->form->kind != X86_LOAD_GS &&
+           operand_is_supported(instruction);
+}
+
+/* A store might change what follows it, so code that compares its bytes goes no further than that. */
+static size_t size_until_store(const struct source *source)
+{
+    size_t size = 0;
+    struct x86_instruction instruction;
+    while (x86_decode(source->bytes + size, source->size - size, &instruction) == X86_DECODED) {
+        size += instruction.length;
+        if (instruction.form->stores || instruction.form->kind > X86_STRING)
+            break;
+    }
+    return size;
+}
+
+static bool describe_obstacle(uint64_t address, const struct source *source, enum x86_outcome outcome,
+                              struct obstacle *obstacle)
+{
+    obstacle->address = address + source->size;
+    obstacle->size = (uint8_t)smaller(source->size, X86_MAX_LENGTH);
+    memcpy(obstacle->bytes, source->bytes, obstacle->size);
+    if (outcome == X86_CUT_SHORT)
+        obstacle->kind = executable_region(obstacle->address) ? OBSTACLE_UNREADABLE : OBSTACLE_NOT_EXECUTABLE;
+    else
+        obstacle->kind = outcome == X86_NOT_KNOWN ? OBSTACLE_UNKNOWN : OBSTACLE_UNSUPPORTED;
+    return false;
+}
+
+/* On success the source starts with a whole instruction that can be translated. */
+static bool fetch(uint64_t address, struct source *source, struct obstacle *obstacle)
+{
+    struct region *region = executable_region(address);
+    source->size = 0;
+    if (!region)
+        return describe_obstacle(address, source, X86_CUT_SHORT, obstacle);
+    source->mapping = region->mapping;
+    source->watch = pages_watch(region, address);
+    uint64_t end = source->watch == WATCH_CALLS ? region->end : page_down(address) + PAGE_BYTES;
+    source->size = guest_read_some(source->bytes, address, smaller(end - address, WINDOW));
+
+    struct x86_instruction first;
+    enum x86_outcome outcome = x86_decode(source->bytes, source->size, &first);
+    if (outcome != X86_DECODED && address + source->size == end && (region = executable_region(end))) {
+        /* It lies across two pages that may change independently. */
+        region->has_code = true;
+        source->watch = WATCH_BYTES;
+        source->size = guest_read_some(source->bytes, address, X86_MAX_LENGTH);
+        outcome = x86_decode(source->bytes, source->size, &first);
+        source->size = outcome == X86_DECODED ? first.length : source->size;
+    }
+    if (outcome != X86_DECODED || !is_supported(&first))
+        return describe_obstacle(address, source, outcome, obstacle);
+    if (source->watch == WATCH_BYTES)
+        source->size = size_until_store(source);
+    return true;
+}
+
+/* Leaves through an EXIT_STALE, with the flags still saved, unless the source is as it was. */
+static void emit_source_check(struct builder *builder, const struct source *source)
+{
+    const uint8_t *stale = NULL;
+    builder_mark(builder, 0);
+    builder_take_r11(builder);
+    emit_save_flags(&builder->at);
+    emit_constant(&builder->at, X86_R11, builder->address);
+    unsigned step = source->size >= 4 ? 4 : 1;
+    for (unsigned done = 0; done < source->size; done += step) {
+        unsigned offset = (unsigned)smaller(done, source->size - step);
+        emit_bytes(&builder->at, step == 4 ? "\x41\x81\xbb" : "\x41\x80\xbb",
+                   3); /* cmp $bytes, offset(%r11) */
+        emit_32(&builder->at, offset);
+        emit_bytes(&builder->at, source->bytes + offset, step);
+        if (stale) {
+            emit_bytes(&builder->at, "\x0f\x85\0\0\0", 6);
+            patch_displacement(builder->at - 4, stale);
+        } else {
+            stale = cache_stub(
+                builder_exit(builder, OPCODE_BRANCH | CONDITION_NOT_EQUAL, EXIT_STALE, builder->address));
+        }
+    }
+    emit_restore_flags(&builder->at);
+}
+
+static bool precedes_branch(const struct builder *builder, const struct x86_instruction *instruction)
+{
+    const uint8_t *next = builder_instruction(builder) + instruction->length;
+    return next[0] >> 4 == 7 || (next[0] == 0x0f && next[1] >> 4 == 8);
+}
+
+static void emit_plain(struct builder *builder, const struct x86_instruction *instruction)
+{
+    bool is_ordinary = !(instruction->named & 1U << X86_R11) && !operand_needs_rewriting(instruction);
+    if (!builder->counted && (instruction->form->traits & X86_SETS_FLAGS)) {
+        if (!instruction->has_memory && is_ordinary) {
+            /* The cheapest count: its flags are replaced at once, by something that cannot fault. */
+            builder_mark(builder, 0);
+            emit_increment_slot(&builder->at, counter_slot(builder->block_counter));
+            builder_copy(builder, instruction);
+            builder->counted = true;
+            return;
+        }
+        /* Counting later would part a comparison from its branch, which the processor fuses. */
+        if (precedes_branch(builder, instruction))
+            builder_count(builder);
+    }
+    if (journal_has_own_counter(instruction)) {
+        variable_work_emit(builder, instruction);
+    } else if (is_ordinary) {
+        builder_mark(builder, 0);
+        builder_copy(builder, instruction);
+        builder->open_mark->length += instruction->length;
+    } else {
+        operand_emit_instruction(builder, instruction, 0);
+    }
+}
+
+/* For an instruction after which the fragment ends. */
+static void emit_last(struct builder *builder, const struct x86_instruction *instruction)
+{
+    enum x86_kind kind = instruction->form->kind;
+    if (kind <= X86_RETURN) {
+        transfer_emit(builder, instruction);
+        builder->offset += instruction->length;
+        return;
+    }
+    builder_mark(builder, 0);
+    builder_take_r11(builder);
+    if (kind != X86_TRAP && kind != X86_POP_FLAGS) {
+        builder_exit(builder, OPCODE_JUMP, EXIT_EMULATE, builder_pc(builder));
+        builder->offset += instruction->length;
+        return;
+    }
+    builder_mark(builder, 0);
+    builder_copy(builder, instruction);
+    builder->offset += instruction->length;
+    builder_mark(builder, 0);
+    /* The engine must see whether popf has set the trap flag. */
+    builder_exit(builder, OPCODE_JUMP, kind == X86_TRAP ? ENTRY_JUMP : EXIT_RESUME, builder_pc(builder));
+}
+
+static void emit_body(struct builder *builder, const struct source *source)
+{
+    for (unsigned blocks = 1; blocks <= MAX_BLOCKS;) {
+        struct x86_instruction instruction;
+        const uint8_t *bytes = builder_instruction(builder);
+        size_t available = source->size - builder->offset;
+        if (x86_decode(bytes, available + DECODER_SLACK, &instruction) != X86_DECODED ||
+            instruction.length > available || !is_supported(&instruction) ||
+            (builder->offset && rseq_starts_at(builder_pc(builder))))
+            break;
+        if (instruction.form->kind <= X86_STRING) {
+            rseq_notice_descriptor(&instruction, bytes, builder_pc(builder));
+            emit_plain(builder, &instruction);
+            builder->offset += instruction.length;
+            continue;
+        }
+        builder_count(builder);
+        if (!x86_is_conditional(&instruction)) {
+            emit_last(builder, &instruction);
+            return;
+        }
+        transfer_emit(builder, &instruction);
+        builder->offset += instruction.length;
+        builder_begin_block(builder);
+        blocks++;
+    }
+    builder_count(builder);
+    builder_mark(builder, 0);
+    builder_jump(builder, OPCODE_JUMP, builder_pc(builder));
+}
+
+static struct fragment *build(uint64_t address, enum entry_kind kind, const struct source *source)
+{
+    struct builder builder;
+    builder_begin(&builder, address, kind, source->bytes);
+    builder.mapping = source->mapping;
+    struct fragment *fragment = builder.fragment;
+    fragment->watch = source->watch;
+    transfer_emit_entry(&builder);
+    fragment->revivable = !rseq_starts_at(address) || !rseq_emit_section(&builder, source->size);
+    if (fragment->revivable) {
+        if (source->watch == WATCH_BYTES)
+            emit_source_check(&builder, source);
+        emit_body(&builder, source);
+        builder_finish(&builder);
+    }
+    cache_register(fragment);
+    pages_add_fragment(fragment);
+    return fragment;
+}
+
+/* A call's landing must directly follow it for the return to be predicted. */
+static void build_landings(const struct fragment *caller, struct source *source)
+{
+    struct obstacle ignored;
+    for (unsigned calls = 0; caller->call; calls++) {
+        uint64_t address = caller->source->address + caller->source->size;
+        bool leaves_watched_page =
+            caller->watch != WATCH_CALLS && page_down(address) != page_down(caller->source->address);
+        if (leaves_watched_page || !fetch(address, source, &ignored))
+            return;
+        /* An empty landing only jumps on, which ends a long run of calls that may never be made. */
+        if (calls == MAX_CHAINED_CALLS)
+            source->size = 0;
+        caller = build(address, ENTRY_RETURN, source);
+    }
+}
+
+static bool is_unchanged(const struct fragment *fragment, const struct source *source)
+{
+    const struct journal_fragment *old = fragment->source;
+    return fragment->revivable && fragment->watch == source->watch && old->mapping == source->mapping &&
+           old->size <= source->size && memcmp(old->code, source->bytes, old->size) == 0 &&
+           !rseq_overlaps(old->address, old->size);
+}
+
+struct fragment *translate(uint64_t address, enum entry_kind kind, struct obstacle *obstacle)
+{
+    struct fragment *fragment = cache_find(address, kind);
+    if (fragment && !fragment->dead)
+        return fragment;
+    struct source source;
+    if (!fetch(address, &source, obstacle))
+        return NULL;
+    if (fragment && is_unchanged(fragment, &source)) {
+        cache_revive(fragment);
+        pages_add_fragment(fragment);
+        return fragment;
+    }
+    fragment = build(address, kind, &source);
+    build_landings(fragment, &source);
+    return fragment;
+}

@@ -1,0 +1,109 @@
+/*
+ * The engine's centre. Translated code comes here whenever it does not know where to go on: at an exit
+ * that is not linked, a target that is not in its table, a system call or a signal.
+ */
+#include "engine/code/guest_memory.h"
+#include "engine/code/recovery.h"
+#include "engine/emulate.h"
+#include "engine/kernel/delivery.h"
+#include "engine/kernel/signals.h"
+#include "engine/runtime/lock.h"
+
+enum {
+    FLAGS_IN_AH = 0xd5,
+    FLAG_OVERFLOW = 1 << 11
+};
+
+/* Called by gates.S. Returns the translated code to resume at. */
+uint8_t *dispatch(struct thread *thread);
+
+/* The stack word has just been pushed or popped, so it is there. */
+static void replace_host_address(uint64_t address, uint64_t value)
+{
+    guest_write(address, &value, sizeof value);
+}
+
+static void leave_stale_fragment(struct thread *thread, struct fragment *fragment)
+{
+    uint64_t saved = thread->registers[X86_RAX];
+    thread->flags &= ~(uint64_t)(FLAGS_IN_AH | FLAG_OVERFLOW);
+    thread->flags |= (saved >> 8 & FLAGS_IN_AH) | (saved & 1 ? FLAG_OVERFLOW : 0);
+    thread->registers[X86_RAX] = thread->spill;
+    engine_lock();
+    cache_kill(fragment);
+    engine_unlock();
+}
+
+/* Finishes what the exit began, so that the thread's state is the program's. True after a system call. */
+static bool complete_exit(struct thread *thread, const struct exit *exit)
+{
+    uint64_t sp = thread->registers[X86_RSP];
+    if (exit->kind != EXIT_NONE)
+        thread->pc = cache_is_table_kind(exit->kind) ? thread->transfer : exit->target;
+    switch (exit->kind) {
+    case ENTRY_JUMP_R11_LIVE:
+        thread->registers[X86_R11] = thread->transfer;
+        break;
+    case ENTRY_CALL:
+        replace_host_address(sp, thread->transfer);
+        break;
+    case ENTRY_INDIRECT_CALL:
+        replace_host_address(sp, thread->return_address);
+        break;
+    case ENTRY_RETURN:
+        replace_host_address(sp - 8, thread->pc);
+        break;
+    case EXIT_STALE:
+        leave_stale_fragment(thread, cache_fragment(exit->link));
+        break;
+    case EXIT_EMULATE:
+        return emulate_last_instruction(thread, cache_fragment(exit->link)) == X86_SYSCALL;
+    default:
+        break;
+    }
+    return false;
+}
+
+/* Also arranges that the same exit or target will not need the engine again. */
+static const struct fragment *find_next(uint64_t pc, struct exit *exit, struct obstacle *obstacle)
+{
+    enum entry_kind kind = exit && exit->kind < ENTRY_KIND_COUNT ? exit->kind : ENTRY_JUMP;
+    engine_lock();
+    struct fragment *fragment = translate(pc, kind, obstacle);
+    if (fragment && cache_is_table_kind(kind))
+        cache_target_table(kind)[pc % TARGET_TABLE_ENTRIES] = (uint64_t)cache_address(fragment->entry);
+    else if (fragment && exit && exit->kind == kind)
+        cache_link(exit, fragment);
+    engine_unlock();
+    return fragment;
+}
+
+uint8_t *dispatch(struct thread *thread)
+{
+    struct thread_signals *signals = &thread->signals;
+    struct exit *exit = cache_exit(thread->exit);
+    if (signals->trap_flag_taken)
+        thread->flags |= FLAG_TRAP;
+    signals->trap_flag_taken = false;
+
+    bool made_syscall = complete_exit(thread, exit);
+    if (thread->stop.fragment)
+        recovery_settle_counts(thread);
+    if (signals->traced && thread->pc != signals->traced_pc && !made_syscall)
+        delivery_raise_fault(thread, SIGTRAP, TRAP_TRACE, thread->pc);
+
+    for (;; exit = NULL) {
+        if (delivery_is_due(thread)) {
+            delivery_run(thread);
+            exit = NULL;
+        }
+        struct obstacle obstacle;
+        const struct fragment *fragment = find_next(thread->pc, exit, &obstacle);
+        if (fragment) {
+            signals->traced = thread->flags & FLAG_TRAP;
+            signals->traced_pc = thread->pc;
+            return cache_address(fragment->entry + fragment->body);
+        }
+        emulate_obstacle(thread, &obstacle);
+    }
+}

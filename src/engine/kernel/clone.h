@@ -1,0 +1,13 @@
+/* Starting and ending threads and processes. */
+#pragma once
+
+#include "engine/runtime/thread.h"
+
+/* fork, vfork, clone and clone3. The thread's state is that after the call, but for rax. */
+long call_clone(struct thread *thread, long number, const uint64_t arguments[6]);
+
+/* Returns only SYSCALL_INTERRUPTED. */
+long call_exit_thread(struct thread *thread, long status);
+
+/* Makes the calling thread's record complete, and its counters the supervisor's to read. */
+void clone_publish_thread(struct thread *thread);

@@ -1,0 +1,18 @@
+/*
+ * execve. The engine executes itself anew with the program's own arguments and environment, and hands
+ * over the opened file. What it cannot run goes to the kernel as it is, which also yields the right error.
+ */
+#pragma once
+
+#include "engine/runtime/thread.h"
+
+struct exec_request {
+    int directory;
+    uint64_t path, arguments, environment; /* addresses in the program's memory */
+    int flags;
+};
+
+long call_exec(struct thread *thread, struct exec_request request);
+
+/* Executes the command that the supervisor asked for, or reports why not. */
+_Noreturn void exec_first_program(struct thread *thread, char **arguments, char **environment);

@@ -1,0 +1,94 @@
+#include "engine/kernel/mappings.h"
+
+#include "engine/runtime/descriptors.h"
+#include "engine/runtime/journal_writer.h"
+#include "engine/runtime/sys.h"
+#include "engine/runtime/zone.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+static struct space space = TABLE_SPACE(ZONE_MAPPINGS);
+static const struct journal_mapping **const mappings =
+    (const struct journal_mapping **)ZONE_TABLE(ZONE_MAPPINGS);
+static uint32_t last_number;
+
+/* A library that is loaded again at its old address keeps its number, and so its translations. */
+static uint32_t add(const struct journal_mapping *mapping, const char *data, size_t size)
+{
+    for (uint32_t number = last_number; number > 0; number--) {
+        const struct journal_mapping *old = mappings[number];
+        if (old->bias == mapping->bias && old->inode == mapping->inode && old->device == mapping->device &&
+            old->modified_ns == mapping->modified_ns && old->size == mapping->size)
+            return number;
+    }
+    const struct journal_mapping *added = journal_add_mapping(mapping, data, size, &last_number);
+    space_ensure(&space, (last_number + 1) * sizeof added);
+    mappings[last_number] = added;
+    return last_number;
+}
+
+/* Nobody expects an ELF file that they opened for reading to change under its mapping. */
+static bool is_trusted(int descriptor)
+{
+    char magic[SELFMAG] = "";
+    sys(SYS_pread64, descriptor, magic, sizeof magic, 0);
+    return memcmp(magic, ELFMAG, SELFMAG) == 0 &&
+           (sys(SYS_fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
+static bool is_jitdump(const char *path)
+{
+    const char *name = text_basename(path);
+    size_t length = strlen(name);
+    return length > 9 && memcmp(name, "jit-", 4) == 0 && strcmp(name + length - 5, ".dump") == 0;
+}
+
+void mappings_describe_file(struct region *region, int descriptor, uint64_t offset)
+{
+    struct stat file;
+    if (sys(SYS_fstat, descriptor, &file) || !S_ISREG(file.st_mode))
+        return;
+    region->device = file.st_dev;
+    region->inode = file.st_ino;
+    region->changes_unseen = region->changes_unseen || !is_trusted(descriptor);
+    if (!(region->protection & PROT_EXEC))
+        return;
+
+    char link[DESCRIPTOR_PATH_SIZE];
+    char path[PATH_MAX];
+    descriptor_proc_path(descriptor, link);
+    long length = sys(SYS_readlink, link, path, sizeof path - 1);
+    path[length < 0 ? 0 : length] = '\0';
+    struct journal_mapping mapping = {
+        .kind = is_jitdump(path) ? MAPPING_JITDUMP : MAPPING_FILE,
+        .bias = region->start - offset,
+        .device = file.st_dev,
+        .inode = file.st_ino,
+        .size = (uint64_t)file.st_size,
+        .modified_ns = (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec,
+    };
+    if (mapping.kind == MAPPING_JITDUMP)
+        add(&mapping, path, strlen(path) + 1);
+    else if (!region->changes_unseen)
+        region->mapping = add(&mapping, path, strlen(path) + 1);
+}
+
+uint32_t mappings_add_vdso(uint64_t start, uint64_t size)
+{
+    return add(&(struct journal_mapping){.kind = MAPPING_VDSO, .bias = start, .size = size},
+               (const char *)start, size);
+}
+
+uint32_t mappings_move(uint32_t mapping, uint64_t distance)
+{
+    if (!mapping)
+        return 0;
+    const struct journal_mapping *old = mappings[mapping];
+    struct journal_mapping moved = *old;
+    moved.bias += distance;
+    return add(&moved, old->data, old->record.size - sizeof *old);
+}

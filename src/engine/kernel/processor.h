@@ -1,0 +1,13 @@
+/* What the program is told about the processor: the real one less what the decoder lacks, or a fixed one. */
+#pragma once
+
+#include "engine/runtime/thread.h"
+
+#include <elf.h>
+
+void processor_cpuid(struct thread *thread);
+
+/* False when the instruction would fault. */
+bool processor_xgetbv(struct thread *thread);
+
+void processor_adjust_auxiliary(Elf64_auxv_t *entry);

@@ -1,0 +1,254 @@
+#include "engine/kernel/syscalls.h"
+
+#include "engine/code/guest_memory.h"
+#include "engine/code/pages.h"
+#include "engine/kernel/clone.h"
+#include "engine/kernel/delivery.h"
+#include "engine/kernel/exec.h"
+#include "engine/kernel/file_calls.h"
+#include "engine/kernel/memory_calls.h"
+#include "engine/kernel/signal_calls.h"
+#include "engine/kernel/vector_state.h"
+#include "engine/runtime/gates.h"
+#include "engine/runtime/sys.h"
+
+#include <asm/prctl.h>
+#include <fcntl.h>
+#include <linux/rseq.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+enum {
+    SHADOW_STACK_REQUESTS = 0x5000,
+    URING_EXTENDED_ARGUMENT = 8,
+    MAX_VECTORS = 1024
+};
+
+static long call_arch_prctl(struct thread *thread, const uint64_t arguments[6])
+{
+    int request = (int)arguments[0];
+    if (request == ARCH_GET_GS)
+        return guest_write(arguments[1], &thread->guest_gs, sizeof thread->guest_gs) ? 0 : -EFAULT;
+    if (request == ARCH_SET_GS) {
+        if (arguments[1] >= (1ULL << 47) - PAGE_BYTES)
+            return -EPERM;
+        thread->guest_gs = arguments[1];
+        return 0;
+    }
+    /* Faulting cpuid and shadow stacks would catch the engine rather than the program. */
+    if (request == ARCH_SET_CPUID)
+        return -ENODEV;
+    if ((request & ~0xff) == SHADOW_STACK_REQUESTS)
+        return -EINVAL;
+    long result = gate_syscall(SYS_arch_prctl, arguments);
+    if (request == ARCH_REQ_XCOMP_PERM)
+        vector_state_remeasure();
+    return result;
+}
+
+static long call_prctl(struct thread *thread, const uint64_t arguments[6])
+{
+    if (arguments[0] == PR_SET_SYSCALL_USER_DISPATCH)
+        return -EINVAL;
+    long result = gate_syscall(SYS_prctl, arguments);
+    if (arguments[0] == PR_SET_NAME)
+        sys(SYS_prctl, PR_GET_NAME, thread_record(thread)->name);
+    return result;
+}
+
+static long call_rseq(struct thread *thread, const uint64_t arguments[6])
+{
+    long result = gate_syscall(SYS_rseq, arguments);
+    if (result == 0)
+        thread->rseq_field = arguments[2] & RSEQ_FLAG_UNREGISTER
+                                 ? (uint64_t)&thread->spill
+                                 : arguments[0] + offsetof(struct rseq, rseq_cs);
+    return result;
+}
+
+static uint64_t word_at(uint64_t address)
+{
+    uint64_t word = 0;
+    return address && guest_read(&word, address, sizeof word) ? word : 0;
+}
+
+static void prepare_vectors(uint64_t address, uint64_t count)
+{
+    struct iovec vector;
+    for (uint64_t i = 0; i < smaller(count, MAX_VECTORS); i++)
+        if (guest_read(&vector, address + i * sizeof vector, sizeof vector))
+            guest_prepare_write((uint64_t)vector.iov_base, vector.iov_len);
+}
+
+/* These would lose data, or deliver only part of it, if they met a page that the engine has protected. */
+static void prepare_buffers(long number, const uint64_t arguments[6])
+{
+    switch (number) {
+    case SYS_read:
+    case SYS_pread64:
+    case SYS_recvfrom:
+        guest_prepare_write(arguments[1], arguments[2]);
+        break;
+    case SYS_readv:
+    case SYS_preadv:
+    case SYS_preadv2:
+    case SYS_process_vm_readv:
+        prepare_vectors(arguments[1], arguments[2]);
+        break;
+    case SYS_process_vm_writev:
+        prepare_vectors(arguments[3], arguments[4]);
+        break;
+    case SYS_recvmsg:
+        prepare_vectors(word_at(arguments[1] + offsetof(struct msghdr, msg_iov)),
+                        word_at(arguments[1] + offsetof(struct msghdr, msg_iovlen)));
+        break;
+    default:
+        break;
+    }
+}
+
+static bool names_hidden_descriptor(const struct thread *thread, long number, const uint64_t arguments[6])
+{
+    switch (number) {
+    case SYS_read:
+    case SYS_write:
+    case SYS_close:
+    case SYS_fstat:
+    case SYS_newfstatat:
+    case SYS_statx:
+    case SYS_lseek:
+    case SYS_ioctl:
+    case SYS_dup:
+    case SYS_dup2:
+    case SYS_dup3:
+    case SYS_fcntl:
+    case SYS_ftruncate:
+    case SYS_getsockopt:
+        return descriptor_role(thread->process, (long)arguments[0]) != HIDDEN_COUNT;
+    default:
+        return false;
+    }
+}
+
+static long route(struct thread *thread, long number, const uint64_t a[6])
+{
+    switch (number) {
+    case SYS_mmap:
+        return call_mmap(a);
+    case SYS_munmap:
+        return call_munmap(a);
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        return call_mprotect(number, a);
+    case SYS_mremap:
+        return call_mremap(a);
+    case SYS_madvise:
+        return call_madvise(a);
+    case SYS_shmat:
+        return call_shmat(a);
+    case SYS_shmdt:
+        return call_shmdt(a);
+    case SYS_brk:
+        return call_brk(a[0]);
+
+    case SYS_rt_sigaction:
+        return call_sigaction(thread, a);
+    case SYS_rt_sigprocmask:
+        return call_sigprocmask(thread, a);
+    case SYS_rt_sigpending:
+        return call_sigpending(thread, a);
+    case SYS_rt_sigtimedwait:
+        return call_sigtimedwait(thread, a);
+    case SYS_sigaltstack:
+        return call_sigaltstack(thread, a);
+    case SYS_rt_sigsuspend:
+        return call_with_mask(thread, number, a, a[0]);
+    case SYS_ppoll:
+        return call_with_mask(thread, number, a, a[3]);
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return call_with_mask(thread, number, a, a[4]);
+    case SYS_pselect6:
+    case SYS_io_pgetevents:
+        return call_with_mask(thread, number, a, word_at(a[5]));
+    case SYS_io_uring_enter:
+        return call_with_mask(thread, number, a, a[3] & URING_EXTENDED_ARGUMENT ? word_at(a[4]) : a[4]);
+
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_clone:
+    case SYS_clone3:
+        return call_clone(thread, number, a);
+    case SYS_exit:
+        return call_exit_thread(thread, (long)a[0]);
+    case SYS_execve:
+        return call_exec(thread, (struct exec_request){AT_FDCWD, a[0], a[1], a[2], 0});
+    case SYS_execveat:
+        return call_exec(thread, (struct exec_request){(int)a[0], a[1], a[2], a[3], (int)a[4]});
+    case SYS_arch_prctl:
+        return call_arch_prctl(thread, a);
+    case SYS_prctl:
+        return call_prctl(thread, a);
+    case SYS_rseq:
+        return call_rseq(thread, a);
+
+    case SYS_dup2:
+    case SYS_dup3:
+        return call_duplicate_onto(thread, number, a);
+    case SYS_close_range:
+        return call_close_range(thread, a);
+    case SYS_getdents64:
+        return call_getdents(thread, a);
+    case SYS_open:
+    case SYS_creat:
+    case SYS_openat:
+    case SYS_openat2:
+        return call_open(thread, number, a);
+    case SYS_write:
+    case SYS_pwrite64:
+    case SYS_writev:
+    case SYS_pwritev:
+        return call_write(number, a);
+    case SYS_readlink:
+    case SYS_stat:
+    case SYS_access:
+        return call_on_path(thread, number, a, 0);
+    case SYS_readlinkat:
+    case SYS_newfstatat:
+    case SYS_statx:
+        return call_on_path(thread, number, a, 1);
+    default:
+        return gate_syscall(number, a);
+    }
+}
+
+bool syscall_perform(struct thread *thread)
+{
+    uint64_t *registers = thread->registers;
+    long number = (int)registers[X86_RAX];
+    const uint64_t arguments[6] = {registers[X86_RDI], registers[X86_RSI], registers[X86_RDX],
+                                   registers[X86_R10], registers[X86_R8],  registers[X86_R9]};
+    if (number == SYS_rt_sigreturn)
+        return delivery_return(thread) == 0;
+
+    /* A child copies the registers, so they are as after the call already. */
+    uint64_t rcx = registers[X86_RCX];
+    uint64_t r11 = registers[X86_R11];
+    registers[X86_RCX] = thread->pc;
+    registers[X86_R11] = thread->flags;
+    if (pages_any_protected())
+        prepare_buffers(number, arguments);
+    long result =
+        names_hidden_descriptor(thread, number, arguments) ? -EBADF : route(thread, number, arguments);
+    if (result == -EFAULT && pages_any_protected()) {
+        guest_prepare_write(0, UINT64_MAX);
+        result = route(thread, number, arguments);
+    }
+    if (result != SYSCALL_INTERRUPTED) {
+        registers[X86_RAX] = (uint64_t)result;
+        return true;
+    }
+    registers[X86_RCX] = rcx;
+    registers[X86_R11] = r11;
+    return false;
+}

@@ -1,0 +1,138 @@
+/* See gates.h. */
+#include "engine/runtime/slots.h"
+
+#include <asm/unistd.h>
+
+#define GATE(name) .globl name; .hidden name; name
+
+.macro each_register operation
+    \operation rax, 0; \operation rcx, 1; \operation rdx, 2; \operation rbx, 3
+    \operation rbp, 5; \operation rsi, 6; \operation rdi, 7; \operation r8, 8
+    \operation r9, 9; \operation r10, 10; \operation r12, 12; \operation r13, 13
+    \operation r14, 14; \operation r15, 15; \operation rsp, 4
+.endm
+.macro save name, number
+    mov %\name, %gs:SLOT_REGISTER(\number)
+.endm
+.macro load name, number
+    mov %gs:SLOT_REGISTER(\number), %\name
+.endm
+.macro load_syscall_arguments
+    mov %rdi, %rax
+    mov (%rsi), %rdi
+    mov 16(%rsi), %rdx
+    mov 24(%rsi), %r10
+    mov 32(%rsi), %r8
+    mov 40(%rsi), %r9
+    mov 8(%rsi), %rsi
+.endm
+
+    .text
+GATE(_start):
+    mov %rsp, %rdi
+    sub $65536, %rsp            /* room to rebuild the program's vectors above */
+    and $-16, %rsp
+    call engine_main
+
+GATE(gate_enter):
+    each_register save
+    mov %r11, %gs:SLOT_TRANSFER
+    mov %gs:SLOT_SELF, %rsp
+    pushf
+    pop %gs:SLOT_FLAGS
+    jmp 1f
+GATE(gate_reenter):
+    movl $0, %gs:SLOT_EXIT
+    mov %gs:SLOT_SELF, %rsp
+1:  cld
+    mov %rsp, %rdi
+    call dispatch
+    mov %rax, %gs:SLOT_NEXT
+GATE(gate_resume):
+    cmpl $0, %gs:SLOT_SIGNAL_PENDING
+    jne gate_reenter
+    push %gs:SLOT_FLAGS
+    popf
+    load r11, 11
+    each_register load
+    jmp *%gs:SLOT_NEXT
+GATE(gate_resume_end):
+
+GATE(gate_syscall):
+    load_syscall_arguments
+GATE(gate_syscall_check):
+    cmpl $0, %gs:SLOT_SIGNAL_PENDING
+    jne gate_syscall_interrupted
+    syscall
+GATE(gate_syscall_done):
+    ret
+GATE(gate_syscall_interrupted):
+    mov $-513, %rax
+    ret
+
+GATE(gate_clone):
+    push %rbx
+    push %rbp
+    push %r12
+    mov %rdx, %rbx
+    mov %rcx, %rbp
+    mov %rsp, %r12
+    load_syscall_arguments
+    syscall
+    test %rax, %rax
+    jz 1f
+    pop %r12
+    pop %rbp
+    pop %rbx
+    ret
+1:  mov %rsp, %rsi
+    cmp %rsp, %r12
+    cmove %rax, %rsi
+    mov %rbx, %rdi
+    mov %rbx, %rsp
+    call *%rbp
+
+GATE(gate_exit_thread):
+    movl $0, (%rsi)
+    mov $__NR_exit, %eax
+    syscall
+
+GATE(gate_may_fault):
+GATE(gate_copy):
+    mov %rdx, %rcx
+    rep movsb
+    jmp gate_may_fault_end
+
+/* No features means a processor without xsave. */
+.macro vector_gate plain, extended
+    mov $1, %ecx
+    mov %esi, %eax
+    mov %rsi, %rdx
+    shr $32, %rdx
+    test %rsi, %rsi
+    jz 1f
+    \extended (%rdi)
+    jmp 2f
+1:  \plain (%rdi)
+2:  xor %ecx, %ecx
+    jmp gate_may_fault_end
+.endm
+GATE(gate_save_vectors):
+    vector_gate fxsave64, xsave64
+GATE(gate_load_vectors):
+    vector_gate fxrstor64, xrstor64
+GATE(gate_may_fault_end):
+    mov %rcx, %rax
+    ret
+
+GATE(gate_probe):
+    pushf
+    orl $0x100, (%rsp)
+    popf
+    jmp *%rdi
+
+GATE(gate_signal_return):
+    mov $__NR_rt_sigreturn, %eax
+    syscall
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,50 @@
+/*
+ * The ways between translated code, the engine and the kernel, written in gates.S.
+ *
+ * The engine is compiled without vector registers and thread-local storage, so it leaves the program's
+ * floating-point state and FS alone and saves only the general registers.
+ */
+#pragma once
+
+#include "engine/runtime/thread.h"
+
+/* Exit stubs jump here. It saves the registers and calls dispatch() on the thread's engine stack. */
+extern const char gate_enter[];
+
+/* Calls dispatch() afresh with what `struct thread` holds already. */
+_Noreturn void gate_reenter(void);
+
+/* Between these, the thread is on its way back to translated code and has checked for signals. */
+extern const char gate_resume[], gate_resume_end[];
+
+/* What gate_syscall returns when a signal came first. The call has had no effect. */
+enum {
+    SYSCALL_INTERRUPTED = -513
+};
+
+/* Makes a system call unless a signal waits for delivery. */
+long gate_syscall(long number, const uint64_t arguments[6]);
+extern const char gate_syscall_check[], gate_syscall_done[], gate_syscall_interrupted[];
+
+/* Makes a clone call. The child continues in start(child, its stack pointer or 0) on its engine stack. */
+long gate_clone(long number, const uint64_t arguments[6], struct thread *child,
+                void (*start)(struct thread *, uint64_t));
+
+/* Frees the thread's stacks and ends it, without touching them in between. */
+_Noreturn void gate_exit_thread(long status, _Atomic uint32_t *in_use);
+
+/*
+ * A fault between these labels makes the function return at once with rcx as its result: the bytes not
+ * copied, or non-zero.
+ */
+size_t gate_copy(void *to, const void *from, size_t size);
+size_t gate_save_vectors(void *area, uint64_t features);
+size_t gate_load_vectors(const void *area, uint64_t features);
+extern const char gate_may_fault[], gate_may_fault_end[];
+
+/* Runs one instruction under the trap flag. The signal handler returns through gate_may_fault_end. */
+void gate_probe(uint64_t code);
+
+void gate_signal_return(void);
+
+extern const char engine_text_start[] __asm__("__ehdr_start"), engine_text_end[] __asm__("etext");

@@ -1,0 +1,18 @@
+/* Offsets from the GS base, which points at the running thread's `struct thread`. Assembly uses them too. */
+#pragma once
+
+#define SLOT_REGISTER(number) ((number)*8)
+#define SLOT_FLAGS 128
+#define SLOT_TRANSFER 136
+#define SLOT_RETURN_ADDRESS 144
+#define SLOT_SPILL 152
+#define SLOT_LANE_MASK 160
+#define SLOT_NEXT 168
+#define SLOT_SELF 176
+#define SLOT_GUEST_GS 184
+#define SLOT_RSEQ_FIELD 192
+#define SLOT_EXIT 200
+#define SLOT_SIGNAL_PENDING 204
+
+/* The thread's slot of the arena is mapped here. */
+#define SLOT_RECORD 8192

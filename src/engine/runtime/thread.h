@@ -1,0 +1,136 @@
+/* The state of one of the program's threads, and of the process that it belongs to. */
+#pragma once
+
+#include "engine/runtime/slots.h"
+#include "journal/arena.h"
+#include "x86/form.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    SIGNAL_COUNT = 64
+};
+
+/* The kernel's struct sigaction, which is not the C library's. */
+struct signal_action {
+    uint64_t handler, flags, restorer, mask;
+};
+
+enum hidden_descriptor {
+    HIDDEN_ENGINE,
+    HIDDEN_ARENA,
+    HIDDEN_PROGRAM,
+    HIDDEN_COUNT
+};
+
+struct process {
+    int descriptors[HIDDEN_COUNT];
+    struct signal_action actions[SIGNAL_COUNT]; /* as the program set them, by number less one */
+};
+
+/* A signal that the kernel has given to the engine, and the engine not yet to the program. */
+struct caught_signal {
+    siginfo_t info;
+    uint64_t error_code, trap_number, fault_address;
+    bool is_fault;
+};
+
+/* The engine uses these itself, so the kernel must never block them: SIGTRAP, SIGBUS and SIGSEGV. */
+enum {
+    RESERVED_SIGNAL_COUNT = 3
+};
+
+struct thread_signals {
+    uint64_t mask;          /* as the program set it */
+    uint64_t mask_in_force; /* differs during sigsuspend and its like */
+    stack_t alternate_stack;
+    struct caught_signal caught;
+    _Atomic uint64_t held_set; /* reserved signals that came while the program blocked them */
+    siginfo_t held[RESERVED_SIGNAL_COUNT];
+    bool stepping;        /* towards a point where the program's state is known */
+    bool traced;          /* the program has set the trap flag */
+    bool trap_flag_taken; /* the handler took that flag away as the thread entered the engine */
+    uint64_t traced_pc;   /* where the last trace trap left the program */
+    uint64_t probed_code; /* an unknown instruction that the processor is being shown */
+    const char *probe_failure;
+};
+
+struct thread {
+    /* Translated code and the gates reach these through GS. */
+    uint64_t registers[X86_REGISTER_COUNT];
+    uint64_t flags;
+    uint64_t transfer; /* the processor's r11 on entering the engine */
+    uint64_t return_address;
+    uint64_t spill;
+    uint64_t lane_mask;
+    uint64_t next; /* the translated code to resume at */
+    struct thread *self;
+    uint64_t guest_gs;
+    uint64_t rseq_field; /* the address of the registered rseq_cs */
+    uint32_t exit;
+    volatile uint32_t signal_pending;
+
+    uint64_t pc;
+    /* Where a signal stopped translated code, until the counts have been put right. */
+    struct {
+        uint32_t fragment;
+        uint16_t offset;
+        uint8_t mark_flags;
+    } stop;
+    uint64_t retried_fault; /* see pages_absorb_write_fault */
+
+    uint64_t clone_flags; /* that it was made with */
+    uint32_t slot;
+    struct process *process;
+    struct thread_signals signals;
+    struct process own_process; /* of the thread that began the process */
+    _Atomic uint32_t in_use;
+};
+
+static inline struct thread *current_thread(void)
+{
+    struct thread *thread;
+    __asm__ volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(SLOT_SELF));
+    return thread;
+}
+
+static inline struct thread_record *thread_record(struct thread *thread)
+{
+    return (struct thread_record *)((char *)thread + SLOT_RECORD);
+}
+
+static inline int32_t counter_slot(uint32_t counter)
+{
+    return (int32_t)(SLOT_RECORD + THREAD_COUNTERS_OFFSET + counter * sizeof(uint64_t));
+}
+
+static inline uint64_t *thread_counter(struct thread *thread, uint32_t counter)
+{
+    return (uint64_t *)((char *)thread + counter_slot(counter));
+}
+
+/* All that follows needs the engine's lock, except thread_adopt and thread_scratch. */
+
+/* Gives a thread its stacks and maps its slot. Returns NULL when memory is short. */
+struct thread *thread_new(int arena_descriptor, uint32_t slot);
+
+/* Makes the calling kernel thread run as `thread`. */
+void thread_adopt(struct thread *thread);
+
+/* Unmaps the slot. The stacks stay the thread's until in_use is cleared. */
+void thread_detach(struct thread *thread);
+
+/* Visits the threads that still have their slot. Start with NULL. */
+struct thread *thread_after(const struct thread *thread);
+
+/* Returns the first of `count` new counters, which every thread then has. */
+uint32_t thread_add_counters(uint32_t count);
+uint32_t thread_counter_count(void);
+
+/* Memory that lasts until the next call or the thread's end. Returns NULL when there is none. */
+void *thread_scratch(struct thread *thread, size_t size);
+
+/* Whether the range touches memory of the engine's. */
+bool engine_owns_memory(uint64_t start, uint64_t end);

@@ -1,0 +1,65 @@
+/*
+ * Where the engine keeps its memory.
+ *
+ * The kernel places nothing by itself around the usual address of a position-independent program, so
+ * the engine uses fixed addresses there and maps only what it needs. It reserves nothing, and a limit
+ * on the address space thus stays almost wholly the program's. Sanitizers allow these addresses too.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ZONE_TABLE(n) (0x554000000000ULL + (n) * (4ULL << 30))
+enum zone_table {
+    ZONE_FRAGMENTS,
+    ZONE_EXITS,
+    ZONE_MARKS,
+    ZONE_PAGES,
+    ZONE_REGIONS,
+    ZONE_MAPPINGS,
+    ZONE_FRAGMENT_MAP,
+    ZONE_PAGE_MAP,
+    ZONE_STOP_MAP,
+    ZONE_SECTIONS,
+    ZONE_JOURNAL, /* last, since it may outgrow a table */
+};
+
+/* Translated code is within a 32-bit displacement of the program. */
+#define ZONE_CODE 0x555500000000ULL
+#define ZONE_STUBS 0x555538000000ULL
+#define ZONE_CODE_END 0x555550000000ULL
+#define ZONE_PROGRAM 0x555555554000ULL
+
+#define ZONE_THREADS 0x560000000000ULL
+#define ZONE_THREAD_SIZE (128ULL << 20)
+enum {
+    ZONE_MAX_THREADS = 1 << 16
+};
+
+/* Memory that only grows, and never moves. */
+struct space {
+    uint64_t base, limit;
+    uint64_t mapped;
+    bool executable;
+};
+
+#define TABLE_SPACE(n)                                                                                       \
+    {                                                                                                        \
+        .base = ZONE_TABLE(n), .limit = 4ULL << 30                                                           \
+    }
+
+void space_grow(struct space *space, uint64_t size);
+
+/* Makes the first `size` bytes usable and returns them. */
+static inline void *space_ensure(struct space *space, uint64_t size)
+{
+    if (size > space->mapped)
+        space_grow(space, size);
+    return (void *)space->base;
+}
+
+/* Maps zeroed private memory, or part of the arena when `descriptor` is not negative. */
+long zone_try_map(uint64_t address, uint64_t size, int protection, int descriptor, uint64_t offset);
+void zone_map(uint64_t address, uint64_t size, int protection, int descriptor, uint64_t offset);

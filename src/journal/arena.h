@@ -1,0 +1,97 @@
+/*
+ * The memory file through which engines hand their results to the supervisor.
+ *
+ * It is sparse and outlives the programs, so even SIGKILL loses nothing. It is cut into slots, which
+ * any process claims by advancing a number. Slot 0 holds the header; every other belongs to one
+ * thread (its record, then its counters) or to one address space (its journal, see journal.h).
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define ARENA_SLOT_SIZE (1ULL << 32)
+#define ARENA_SIZE (1ULL << 62)
+
+/*
+ * The last variable in an engine's environment, which it removes: the arena's descriptor and the slot
+ * of its thread, each as ten decimal digits so that the program's stack is always laid out alike.
+ */
+#define HANDOFF_VARIABLE "RECKON_HANDOFF="
+enum {
+    HANDOFF_DIGITS = 10
+};
+
+enum arena_report_kind {
+    REPORT_UNWRITTEN,
+    REPORT_NOTICE,     /* the run goes on */
+    REPORT_FAILURE,    /* the engine ended a process */
+    REPORT_CANNOT_RUN, /* the first program cannot be executed; the text is the file at fault */
+};
+
+struct arena_report {
+    _Atomic uint32_t kind;
+    int32_t error_number; /* completes the text, unless it is zero */
+    char text[504];
+};
+
+enum {
+    ARENA_MAX_REPORTS = 64
+};
+
+struct arena_header {
+    uint32_t isa; /* an x86-64 level, or zero for the real processor */
+    uint32_t follow_children;
+
+    _Atomic uint32_t slot_count;
+    /*
+     * A process holds a POSIX lock on the byte whose offset is its identity, so the kernel tells the
+     * supervisor when it has gone. Moving the descriptors drops that lock for a moment.
+     */
+    _Atomic uint32_t moves_begun, moves_ended;
+
+    /* By signal number, who last sent one that a handler caught. The supervisor need not pass that on. */
+    _Atomic int32_t last_senders[65];
+
+    uint32_t refusal; /* an enum native_reason, beside a REPORT_CANNOT_RUN without an error number */
+    _Atomic uint32_t report_count;
+    struct arena_report reports[ARENA_MAX_REPORTS];
+};
+
+enum slot_state {
+    SLOT_CLAIMED,   /* not filled in yet */
+    SLOT_ABANDONED, /* the fork or exec failed */
+    SLOT_JOURNAL,
+    SLOT_THREAD_AWAITED, /* its process is being forked or executed */
+    SLOT_THREAD_RUNNING,
+    SLOT_THREAD_ENDED,
+};
+
+enum native_reason {
+    NATIVE_NOT,
+    NATIVE_PRIVILEGED,
+    NATIVE_32_BIT,
+    NATIVE_FOREIGN,
+    NATIVE_UNREADABLE,
+    NATIVE_NOT_FOLLOWED,
+};
+
+struct thread_record {
+    _Atomic uint32_t state;
+    uint32_t journal;        /* the slot whose records give the counters their meaning */
+    uint32_t process;        /* the identity: the slot of the process's very first thread */
+    uint32_t parent_process; /* zero for the first */
+    int32_t pid, tid;
+    uint32_t executed;    /* it began a new program, which ended the process's earlier threads */
+    uint32_t went_native; /* an enum native_reason: it executed `path` outside the engine */
+    /* For the engine that takes the slot over. The first finds no program open, and executes `path`. */
+    int32_t engine_descriptor, program_descriptor;
+    char name[16];
+    char command[1000]; /* of the first thread of a process or program */
+    char path[4096];    /* the name by which that program was executed */
+};
+
+/* Where a thread's 64-bit counters start in its slot. */
+enum {
+    THREAD_COUNTERS_OFFSET = 8192
+};
+_Static_assert(sizeof(struct thread_record) <= THREAD_COUNTERS_OFFSET, "the record precedes the counters");

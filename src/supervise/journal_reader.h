@@ -1,0 +1,34 @@
+/* Follows one address space's journal while it grows, and says which account each counter belongs to. */
+#pragma once
+
+#include "supervise/arena.h"
+#include "supervise/ledger.h"
+#include "supervise/run.h"
+
+/* What all readers of a run share. */
+struct journal_readers {
+    const struct arena *arena;
+    const struct engine_options *options;
+    struct ledger *ledger;
+    struct profile *profile;
+    GHashTable *by_slot;
+    ARRAY(uint8_t) buffer;
+    bool damaged; /* the program has overwritten a journal */
+};
+
+struct journal_reader;
+
+void journal_readers_init(struct journal_readers *readers);
+void journal_readers_clear(struct journal_readers *readers);
+
+/* `process` is the profile's, and makes whatever code is generated. Each open needs a close. */
+struct journal_reader *journal_open(struct journal_readers *readers, uint32_t slot, uint32_t process);
+void journal_close(struct journal_readers *readers, struct journal_reader *reader);
+
+/* Reads what has been published since the last call. Returns whether there was any. */
+bool journal_catch_up(struct journal_readers *readers, struct journal_reader *reader);
+bool journal_catch_up_all(struct journal_readers *readers);
+
+/* Credits the ledger with a thread's counters, and adds what they stand for to `costs`. */
+void journal_credit_thread(struct journal_readers *readers, struct journal_reader *reader,
+                           uint32_t thread_slot, uint64_t costs[EXACT_EVENT_COUNT]);

@@ -1,0 +1,164 @@
+#include "supervise/run.h"
+
+#include "supervise/census.h"
+#include "supervise/launch.h"
+#include "supervise/relay.h"
+#include "x86/levels.h"
+
+#include <string.h>
+
+enum {
+    BUSY_POLL_US = 500,
+    IDLE_POLL_US = 16000,
+    /* A daemon that the command started must not keep reckon waiting for ever. */
+    ORPHAN_PATIENCE_US = 3 * G_USEC_PER_SEC,
+};
+
+enum {
+    KERNEL_TASK_CLOCK = EXACT_EVENT_COUNT,
+    KERNEL_PAGE_FAULTS,
+    KERNEL_CONTEXT_SWITCHES
+};
+
+static unsigned level_number(enum engine_isa isa)
+{
+    return isa == ISA_NATIVE ? 0 : X86_FIRST_LEVEL + (isa - ISA_X86_64_V2);
+}
+
+static const char *isa_name(enum engine_isa isa)
+{
+    return isa == ISA_NATIVE ? "native" : x86_level(level_number(isa))->name;
+}
+
+static bool processor_reaches(const struct x86_level *level)
+{
+    unsigned unused;
+    unsigned leaf_1 = 0;
+    unsigned leaf_7 = 0;
+    unsigned extended = 0;
+    unsigned state = 3;
+    __get_cpuid(1, &unused, &unused, &leaf_1, &unused);
+    __get_cpuid_count(7, 0, &unused, &leaf_7, &unused, &unused);
+    __get_cpuid(0x80000001, &unused, &unused, &extended, &unused);
+    if (leaf_1 & bit_OSXSAVE)
+        __asm__("xgetbv" : "=a"(state), "=d"(unused) : "c"(0));
+    return !(level->leaf_1_ecx & ~leaf_1) && !(level->leaf_7_ebx & ~leaf_7) &&
+           !(level->extended_ecx & ~extended) && !(level->vector_state & ~state);
+}
+
+bool engine_isa_parse(const char *name, enum engine_isa *isa, GError **error)
+{
+    for (*isa = ISA_NATIVE; *isa <= ISA_X86_64_V4; ++*isa)
+        if (strcmp(name, isa_name(*isa)) == 0)
+            return true;
+    return fail(error, ERROR_USAGE, "unknown ISA '%s'; use x86-64-v2, x86-64-v3, x86-64-v4 or native", name);
+}
+
+static struct profile *start_profile(const struct engine_options *options)
+{
+    static const char *const kernel_events[] = {"task-clock", "page-faults", "context-switches"};
+    struct profile *profile = profile_new();
+    for (int event = 0; event < EXACT_EVENT_COUNT; event++)
+        profile_add_event(profile,
+                          (struct profile_event){exact_event_names[event], SOURCE_EXACT, .attributed = true});
+    for (size_t i = 0; i < G_N_ELEMENTS(kernel_events); i++)
+        profile_add_event(
+            profile, (struct profile_event){kernel_events[i], SOURCE_KERNEL, .note = "under the engine"});
+    profile_set_fact(profile, "isa", isa_name(options->isa));
+    return profile;
+}
+
+static void add_usage(struct profile *profile, const struct rusage *usage)
+{
+    uint64_t microseconds = (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * G_USEC_PER_SEC +
+                            (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+    profile->events.items[KERNEL_TASK_CLOCK].total = microseconds * 1000;
+    profile->events.items[KERNEL_PAGE_FAULTS].total = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+    profile->events.items[KERNEL_CONTEXT_SWITCHES].total = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
+}
+
+static void watch(struct relay *relay, struct census *census)
+{
+    long pause = BUSY_POLL_US;
+    while (!relay->ended) {
+        relay_wait(relay, pause);
+        pause = census_poll(census) ? BUSY_POLL_US : MIN(pause * 2, IDLE_POLL_US);
+    }
+    census_poll(census);
+    int64_t deadline = g_get_monotonic_time() + ORPHAN_PATIENCE_US;
+    for (bool interrupted = false;
+         census_anyone_lives(census) && !interrupted && g_get_monotonic_time() < deadline;) {
+        interrupted = relay_wait(relay, 4L * BUSY_POLL_US);
+        census_poll(census);
+    }
+}
+
+/* Returns false when the program never started. */
+static bool read_reports(const struct arena_header *header, const struct engine_options *options,
+                         struct profile *profile, GError **error)
+{
+    for (uint32_t i = 0; i < MIN(header->report_count, ARENA_MAX_REPORTS); i++) {
+        struct arena_report report;
+        memcpy(&report, &header->reports[i], sizeof report);
+        report.text[sizeof report.text - 1] = '\0';
+        if (report.kind == REPORT_CANNOT_RUN && !*error) {
+            launch_explain_refusal(options->command[0], &report, header->refusal, error);
+            return false;
+        }
+        g_autofree char *text = report.error_number
+                                    ? g_strdup_printf("%s (%s)", report.text, g_strerror(report.error_number))
+                                    : g_strdup(report.text);
+        if (report.kind == REPORT_NOTICE)
+            profile_add_notice(profile, "%s", text);
+        if (report.kind == REPORT_FAILURE && !*error)
+            fail(error, ERROR_UNSUPPORTED, "%s", text);
+    }
+    return profile->threads.count > 0 ||
+           (!*error &&
+            fail(error, ERROR_PROGRAM_CANNOT_RUN,
+                 "cannot run %s: it ended with status %d while being loaded; check that the file is whole",
+                 options->command[0], profile->exit_status));
+}
+
+static bool supervise(const struct arena *arena, const struct engine_options *options,
+                      struct profile *profile, GError **error)
+{
+    struct census *census = census_new(arena, options, profile);
+    struct relay relay;
+    relay_begin(&relay, arena->header);
+    relay.child = launch_engine(arena, options, &relay.original_mask, error);
+    bool started = relay.child > 0;
+    if (started) {
+        watch(&relay, census);
+        profile->exit_status = relay.exit_status;
+        add_usage(profile, &relay.usage);
+        started = read_reports(arena->header, options, profile, error);
+    }
+    if (started)
+        census_finish(census, *error ? NULL : error);
+    relay_end(&relay);
+    census_free(census);
+    return started;
+}
+
+struct profile *engine_run(const struct engine_options *options, GError **error)
+{
+    if (options->isa != ISA_NATIVE && !processor_reaches(x86_level(level_number(options->isa)))) {
+        fail(error, ERROR_UNSUPPORTED, "this processor cannot run %s code; choose a lower --isa",
+             isa_name(options->isa));
+        return NULL;
+    }
+    g_autoptr(Profile) profile = start_profile(options);
+    GError *failure = NULL;
+    struct arena arena;
+    bool started = arena_create(&arena, &failure);
+    if (started) {
+        arena.header->isa = level_number(options->isa);
+        arena.header->follow_children = options->follow_children;
+        started = supervise(&arena, options, profile, &failure);
+    }
+    arena_close(&arena);
+    if (failure)
+        g_propagate_error(error, failure);
+    return started ? g_steal_pointer(&profile) : NULL;
+}

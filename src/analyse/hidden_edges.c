@@ -14,7 +14,7 @@ enum {
 struct sources {
     ARRAY(uint32_t) blocks; /* in address order */
     size_t behind, ahead;   /* those between the two have been used up */
-    bool ambiguous;
+    bool indirect, ambiguous;
 };
 
 static enum flow exit_flow(const struct flow_graph *graph, const struct listing *listing, uint32_t block)
@@ -74,7 +74,8 @@ static void supply(struct flow_graph *graph, const struct listing *listing, stru
 {
     for (uint64_t wanted; (wanted = need(graph, listing, to));) {
         /* A case of a switch in a loop comes round to its own switch again. */
-        uint32_t from = sources->ambiguous ? next_switch(graph, listing, to) : PROFILE_NONE;
+        uint32_t from =
+            sources->ambiguous && sources->indirect ? next_switch(graph, listing, to) : PROFILE_NONE;
         if (from >= to || spare(graph, listing, from) < wanted)
             from = nearest_source(graph, listing, sources, to);
         if (from == PROFILE_NONE)
@@ -103,7 +104,7 @@ static void join_switches(struct flow_graph *graph, const struct listing *listin
 
 void add_hidden_edges(struct flow_graph *graph, const struct listing *listing)
 {
-    struct sources switches = {0};
+    struct sources switches = {.indirect = true};
     struct sources departures = {0}; /* jumps out of the function, and calls that did not return */
     uint32_t count = (uint32_t)graph->blocks.count;
     for (uint32_t i = 0; i < count; i++) {

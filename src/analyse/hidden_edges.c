@@ -102,7 +102,8 @@ static void join_switches(struct flow_graph *graph, const struct listing *listin
     switches->ambiguous = false;
 }
 
-void add_hidden_edges(struct flow_graph *graph, const struct listing *listing)
+/* Returns whether it paired cases with several indirect jumps. */
+static bool add_edges(struct flow_graph *graph, const struct listing *listing, size_t most_switches)
 {
     struct sources switches = {.indirect = true};
     struct sources departures = {0}; /* jumps out of the function, and calls that did not return */
@@ -116,7 +117,7 @@ void add_hidden_edges(struct flow_graph *graph, const struct listing *listing)
     }
     switches.ambiguous = switches.blocks.count > 1;
     departures.ambiguous = departures.blocks.count > 1;
-    if (switches.blocks.count > MOST_SWITCHES)
+    if (switches.blocks.count > most_switches)
         join_switches(graph, listing, &switches);
     for (uint32_t i = 1; i < count; i++)
         supply(graph, listing, &switches, i);
@@ -124,4 +125,34 @@ void add_hidden_edges(struct flow_graph *graph, const struct listing *listing)
         supply(graph, listing, &departures, i);
     g_free(switches.blocks.items);
     g_free(departures.blocks.items);
+    return switches.ambiguous;
+}
+
+/* Whether the flow from the entry gets to every block that ran. */
+static bool is_connected(const struct flow_graph *graph)
+{
+    g_autofree bool *seen = g_new0(bool, graph->blocks.count);
+    g_autofree uint32_t *queue = g_new0(uint32_t, graph->blocks.count);
+    size_t found = 1;
+    seen[0] = true;
+    for (size_t i = 0; i < found; i++)
+        for (uint32_t e = graph->blocks.items[queue[i]].edges; e != PROFILE_NONE;
+             e = graph->edges.items[e].next) {
+            const struct flow_edge *edge = &graph->edges.items[e];
+            if (edge->count && !seen[edge->to]) {
+                seen[edge->to] = true;
+                queue[found++] = edge->to;
+            }
+        }
+    return found == graph->blocks.count;
+}
+
+void add_hidden_edges(struct flow_graph *graph, const struct listing *listing)
+{
+    if (!add_edges(graph, listing, MOST_SWITCHES) || !listing->counted || is_connected(graph))
+        return;
+    /* The guess cannot be right: it made a loop that nothing enters. Threaded code misleads it so. */
+    flow_graph_clear(graph);
+    *graph = flow_graph_build(listing);
+    add_edges(graph, listing, 1);
 }

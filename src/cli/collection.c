@@ -1,5 +1,6 @@
 #include "cli/collection.h"
 
+#include "cli/next_step.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
 #include "supervise/run.h"
@@ -11,10 +12,19 @@ static bool read_flags(const struct engine_flags *flags, struct engine_options *
     return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
 }
 
+static struct profile *run_engine(const struct engine_options *options, GError **error)
+{
+    struct profile *profile = engine_run(options, error);
+    g_autofree char *command = command_line((const char *const *)options->command);
+    if (profile)
+        profile_set_fact(profile, "command", command);
+    return profile;
+}
+
 struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error)
 {
     struct engine_options options = {.command = command, .totals_only = true};
-    return read_flags(flags, &options, error) ? engine_run(&options, error) : NULL;
+    return read_flags(flags, &options, error) ? run_engine(&options, error) : NULL;
 }
 
 static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
@@ -34,7 +44,7 @@ struct profile *collect_profile(const struct engine_flags *flags, char **command
         return NULL;
 
     g_autoptr(GError) stopped = NULL;
-    g_autoptr(Profile) profile = engine_run(&options, &stopped);
+    g_autoptr(Profile) profile = run_engine(&options, &stopped);
     if (profile && stopped)
         profile_add_notice(profile, "the run was stopped early: %s", stopped->message);
     if (profile &&

@@ -4,11 +4,19 @@
 
 #include <string.h>
 
+char *command_line(const char *const *words)
+{
+    GString *line = g_string_new(NULL);
+    for (const char *const *word = words; *word; word++) {
+        bool plain = **word && !(*word)[strspn(*word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+./=:,@%")];
+        g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == words ? "" : " ", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
 char *next_step(const char *command, const char *profile_path)
 {
-    if (strcmp(profile_path, DEFAULT_PROFILE) == 0)
-        return g_strconcat("reckon ", command, NULL);
-    bool plain = !profile_path[strspn(profile_path, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+./")];
-    g_autofree char *quoted = plain ? g_strdup(profile_path) : g_shell_quote(profile_path);
-    return g_strconcat("reckon ", command, " -i ", quoted, NULL);
+    bool usual = strcmp(profile_path, DEFAULT_PROFILE) == 0;
+    return command_line((const char *[]){"reckon", command, usual ? NULL : "-i", profile_path, NULL});
 }

@@ -127,10 +127,15 @@ void annotate_put_excerpt(struct page *page, const struct annotate_view *view, u
     /* Source lines and gaps take room too, so the stretch shrinks until it fits. */
     for (size_t length = MIN(all->len, lines); length; length--) {
         g_string_truncate(page->text, size_before);
-        code_lines_put(page, view, steps + dearest_stretch(view->annotation, steps, all->len, length), length,
-                       loop, total);
+        size_t start = dearest_stretch(view->annotation, steps, all->len, length);
+        code_lines_put(page, view, steps + start, length, loop, total);
         if (length < all->len) {
             page_printf(page, STYLE_FAINT, "%7s  and %s more", "⋮", figure_count(all->len - length).text);
+            if (start &&
+                loop != PROFILE_NONE) { /* the bracket's opening, which has the counts, is not shown */
+                page_put(page, STYLE_FAINT, " in the loop");
+                put_loop_counts(page, STYLE_LOOP, &view->annotation->nest.loops.items[loop]);
+            }
             page_end_line(page);
         }
         if (page_line_count(page) <= last_line)

@@ -91,6 +91,15 @@ static void put_titles(struct layout *layout)
     page_end_line(page);
 }
 
+void put_loop_counts(struct page *page, enum style style, const struct loop *loop)
+{
+    const char *about = loop->estimated ? "~" : "";
+    if (loop->counted)
+        page_printf(page, style, ": %s%s %s × %s%s trips", about, figure_count(loop->entries).text,
+                    loop->entries == 1 ? "entry" : "entries", about,
+                    figure_ratio(loop->iterations, loop->entries).text);
+}
+
 static void put_loop_openings(const struct layout *layout, uint32_t step)
 {
     for (size_t lane = 0; lane < layout->margin.lanes; lane++) {
@@ -98,15 +107,11 @@ static void put_loop_openings(const struct layout *layout, uint32_t step)
         if (index == PROFILE_NONE)
             continue;
         const struct loop *loop = &layout->annotation->nest.loops.items[index];
-        const char *about = loop->estimated ? "~" : "";
         page_skip_to(layout->page, layout->margin_column);
         margin_put_opening(layout->page, &layout->margin, step, lane);
         page_printf(layout->page, STYLE_LOOP, "─ loop, %s",
                     figure_percent(layout->annotation->nest_costs[index], layout->whole).text);
-        if (loop->counted)
-            page_printf(layout->page, STYLE_LOOP, ": %s%s %s × %s%s trips", about,
-                        figure_count(loop->entries).text, loop->entries == 1 ? "entry" : "entries", about,
-                        figure_ratio(loop->iterations, loop->entries).text);
+        put_loop_counts(layout->page, STYLE_LOOP, loop);
         page_end_line(layout->page);
     }
 }

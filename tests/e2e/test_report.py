@@ -70,7 +70,8 @@ def test_run_fills_one_screen(reckon, program, columns, lines):
     screen = on_terminal(reckon, "run", program(LOOPS), columns=columns, lines=lines, env={"NO_COLOR": "1"})
     assert len(screen.splitlines()) < lines and max(map(len, screen.splitlines())) <= columns
     assert "\033" not in screen
-    assert "Hottest loop" in screen and "nested" in screen
+    assert screen.startswith(str(program(LOOPS))[:70])
+    assert "Hottest loop" in screen and "nested" in screen and "7 entries × 300 trips" in screen
     suggested = screen.split("Next: reckon ")[1].split("  or  ")[0].split()
     assert "loop," in reckon(*suggested).stdout
 

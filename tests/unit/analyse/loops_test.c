@@ -106,6 +106,19 @@ static void a_switch_joins_its_cases_to_the_loop(void **state)
     assert_false(loop.estimated);
 }
 
+static void threaded_code_is_one_estimated_loop(void **state)
+{
+    (void)state;
+    struct program program = {
+        6, .blocks = {{INDIRECT, 0}, {RET, 0}, {NOP, 0}, {INDIRECT, 0}, {NOP, 0}, {INDIRECT, 0}}};
+    follow(&program, "02345234523451");
+    struct loop loop = only_loop(&program);
+    assert_true(loop.estimated);
+    assert_int_equal(loop.entries, 1);
+    assert_int_equal(loop.first, 2);
+    assert_int_equal(loop.last, 5);
+}
+
 static void two_ways_in_are_both_entries(void **state)
 {
     (void)state;
@@ -233,6 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_test_at_the_top_is_no_iteration),
         cmocka_unit_test(a_switch_joins_its_cases_to_the_loop),
+        cmocka_unit_test(threaded_code_is_one_estimated_loop),
         cmocka_unit_test(two_ways_in_are_both_entries),
         cmocka_unit_test(random_graphs_agree_with_dominators),
     };

@@ -17,6 +17,7 @@ enable_testing()
 # Lowest layer first. docs/architecture.md says which folder may include which.
 add_subdirectory(src/base)
 add_subdirectory(src/x86)
+add_subdirectory(src/journal)
 add_subdirectory(src/profile)
 add_subdirectory(src/object)
 add_subdirectory(src/resolve)

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "journal/stream.h"
+
 #include <stdint.h>
 
 #define ARENA_SLOT_SIZE (1ULL << 32)
@@ -41,11 +43,14 @@ enum {
 struct arena_header {
     uint32_t isa; /* an x86-64 level, or zero for the real processor */
     uint32_t follow_children;
+    uint32_t stream_mode;
+    _Atomic uint32_t stream_news; /* a futex that advances with every chunk that any thread publishes */
 
     _Atomic uint32_t slot_count;
     /*
      * A process holds a POSIX lock on the byte whose offset is its identity, so the kernel tells the
-     * supervisor when it has gone. Moving the descriptors drops that lock for a moment.
+     * supervisor when it has gone; the supervisor holds byte 0. Moving the descriptors drops that lock for a
+     * moment.
      */
     _Atomic uint32_t moves_begun, moves_ended;
 
@@ -85,6 +90,7 @@ struct thread_record {
     uint32_t went_native; /* an enum native_reason: it executed `path` outside the engine */
     /* For the engine that takes the slot over. The first finds no program open, and executes `path`. */
     int32_t engine_descriptor, program_descriptor;
+    struct stream_state stream;
     char name[16];
     char command[1000]; /* of the first thread of a process or program */
     char path[4096];    /* the name by which that program was executed */

@@ -1,2 +1,2 @@
-reckon_module(supervise profile x86)
+reckon_module(supervise profile journal)
 add_dependencies(supervise reckon-engine)

@@ -35,7 +35,8 @@ bool arena_create(struct arena *arena, GError **error)
     if (!arena->header)
         return false;
     arena->header->slot_count = 1;
-    return true;
+    return fcntl(arena->descriptor, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) == 0 ||
+           fail(error, ERROR_SYSTEM, "cannot lock the engine's shared memory: %s", g_strerror(errno));
 }
 
 void *arena_map(const struct arena *arena, uint32_t slot, size_t size, GError **error)

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+struct stream_consumer;
+
 enum engine_isa {
     ISA_NATIVE,
     ISA_X86_64_V2,
@@ -17,6 +19,8 @@ struct engine_options {
     bool clean_environment;
     bool follow_children; /* otherwise programs that children execute run natively */
     bool totals_only;     /* leave out objects, sites and code */
+
+    const struct stream_consumer *consumer; /* of the record stream (see stream/consumer.h); may be NULL */
 
     /* Told of each file with executed code while the program still runs. May be NULL. */
     void (*object_seen)(void *context, const char *path, const struct file_identity *identity);

@@ -1,9 +1,9 @@
 #include "analyse/lookup.h"
 #include "analyse/names.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/settings.h"
-#include "profile/file.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -83,7 +83,7 @@ static int annotate_main(int argc, char **argv, GError **error)
     view.style.hide_src_code |= no_source;
     view.style.use_offset &= !addresses;
 
-    g_autoptr(Profile) profile = profile_read(path, error);
+    g_autoptr(Profile) profile = input_read(path, error);
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;
     g_autoptr(Annotation) annotation = annotate_match(profile, operands[0], selection.events[0], error);

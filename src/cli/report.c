@@ -1,7 +1,7 @@
 #include "present/report.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "profile/file.h"
 
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ static int report_main(int argc, char **argv, GError **error)
     if (!operands || !options_limit_operands(&report_command, operands, 0, error) ||
         !breakdown_key_parse(key_name, &key, error))
         return 0;
-    g_autoptr(Profile) profile = profile_read(path, error);
+    g_autoptr(Profile) profile = input_read(path, error);
     struct selection selection;
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;

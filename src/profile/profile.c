@@ -33,6 +33,9 @@ void profile_free(struct profile *profile)
     g_free(profile->processes.items);
     g_free(profile->threads.items);
     g_free(profile->code.items);
+    g_free(profile->frames.items);
+    g_free(profile->samples.items);
+    g_free(profile->arcs.items);
     g_free(profile->functions.items);
     g_free(profile->lines.items);
     g_free(profile->locations.items);
@@ -147,6 +150,14 @@ uint32_t profile_add_costs(struct profile *profile, const uint64_t *values)
     memcpy(profile->cost_values.items + profile->cost_values.count, values, width * sizeof *values);
     profile->cost_values.count += width;
     return (uint32_t)rows;
+}
+
+bool profile_has_call_graph(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->frames.count; i++)
+        if (profile->frames.items[i].parent != PROFILE_NONE || profile->frames.items[i].calls)
+            return true;
+    return false;
 }
 
 void profile_add_code(struct profile *profile, uint32_t object, uint64_t address, const uint8_t *bytes,

@@ -127,6 +127,34 @@ struct profile_thread {
     uint32_t costs;
 };
 
+/*
+ * A node of the calling-context tree. Parents come before their children, and a root has no parent.
+ * A sampled frame's site is the sampled instruction or, in a caller, the call; an exact frame's is the
+ * function's entry. Samples without stacks have frames too, which are all roots.
+ */
+struct profile_frame {
+    uint32_t parent;
+    uint32_t site;
+    uint32_t costs; /* its own, without those of its children */
+    uint64_t calls; /* zero when sampled */
+};
+
+/* Samples are sorted by time. */
+struct profile_sample {
+    uint64_t time_ns; /* since the first one */
+    uint64_t period;  /* how much of the event it stands for */
+    uint32_t thread;
+    uint32_t frame;
+    uint32_t event;
+};
+
+/* All that one call instruction did with one callee. Only exact profiles have arcs. */
+struct profile_arc {
+    uint32_t from, to; /* sites: the call, and the callee's entry */
+    uint32_t costs;    /* inclusive */
+    uint64_t calls;
+};
+
 /* Something about the whole run: "command", "host", "cpu", "isa", "model", "started". */
 struct profile_fact {
     const char *key, *value;
@@ -145,6 +173,9 @@ struct profile {
     ARRAY(struct profile_process) processes;
     ARRAY(struct profile_thread) threads;
     ARRAY(uint8_t) code;
+    ARRAY(struct profile_frame) frames;
+    ARRAY(struct profile_sample) samples;
+    ARRAY(struct profile_arc) arcs;
 
     ARRAY(struct profile_function) functions; /* sorted by object and then address */
     ARRAY(struct profile_line) lines;
@@ -179,6 +210,9 @@ static inline const uint64_t *profile_costs(const struct profile *profile, uint3
 {
     return profile->cost_values.items + (size_t)row * profile->events.count;
 }
+
+/* Whether the frames say who called whom. */
+bool profile_has_call_graph(const struct profile *profile);
 
 /* Appends code to an object, at or above the end of its last range. */
 void profile_add_code(struct profile *profile, uint32_t object, uint64_t address, const uint8_t *bytes,

@@ -97,6 +97,28 @@ static const struct column labels[] = {
     {COLUMN_STRING, FIELD(profile_label, name)},
 };
 
+static const struct column frames[] = {
+    {COLUMN_INDEX, FIELD(profile_frame, parent), .target = TABLE_FRAMES, .optional = true},
+    {COLUMN_INDEX, FIELD(profile_frame, site), .target = TABLE_SITES},
+    {COLUMN_INDEX, FIELD(profile_frame, costs), .target = TABLE_COSTS},
+    {COLUMN_NUMBER, FIELD(profile_frame, calls)},
+};
+
+static const struct column samples[] = {
+    {COLUMN_DELTA, FIELD(profile_sample, time_ns)},
+    {COLUMN_DELTA, FIELD(profile_sample, period)},
+    {COLUMN_INDEX, FIELD(profile_sample, thread), .target = TABLE_THREADS},
+    {COLUMN_INDEX, FIELD(profile_sample, frame), .target = TABLE_FRAMES},
+    {COLUMN_INDEX, FIELD(profile_sample, event), .target = TABLE_EVENTS},
+};
+
+static const struct column arcs[] = {
+    {COLUMN_INDEX, FIELD(profile_arc, from), .target = TABLE_SITES},
+    {COLUMN_INDEX, FIELD(profile_arc, to), .target = TABLE_SITES},
+    {COLUMN_INDEX, FIELD(profile_arc, costs), .target = TABLE_COSTS},
+    {COLUMN_NUMBER, FIELD(profile_arc, calls)},
+};
+
 #define COLUMNS(list) .columns = (list), .column_count = G_N_ELEMENTS(list)
 #define ROWS(holder, array)                                                                                  \
     .offset = offsetof(struct holder, array), .row_size = sizeof *((struct holder *)0)->array.items
@@ -121,6 +143,9 @@ const struct table profile_tables[TABLE_COUNT] = {
     [TABLE_SOURCE_TEXT] = {"TEXT", "source text", TABLE_FILES, ROWS(profile_file, text),
                            COLUMNS(source_text)},
     [TABLE_LABELS] = {"LABL", "labels", ROWS(profile, labels), COLUMNS(labels)},
+    [TABLE_FRAMES] = {"FRAM", "frames", ROWS(profile, frames), COLUMNS(frames)},
+    [TABLE_SAMPLES] = {"SAMP", "samples", ROWS(profile, samples), COLUMNS(samples)},
+    [TABLE_ARCS] = {"ARCS", "arcs", ROWS(profile, arcs), COLUMNS(arcs)},
 };
 
 static struct rows rows_in(const uint8_t *holder, const struct table *table)

@@ -27,6 +27,9 @@ enum table_id {
     TABLE_FILES,
     TABLE_SOURCE_TEXT,
     TABLE_LABELS,
+    TABLE_FRAMES,
+    TABLE_SAMPLES,
+    TABLE_ARCS,
     TABLE_COUNT
 };
 

@@ -168,12 +168,29 @@ static bool labels_are_sound(const struct profile *profile)
     return true;
 }
 
+static bool frames_are_sound(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->frames.count; i++)
+        if (profile->frames.items[i].parent != PROFILE_NONE && profile->frames.items[i].parent >= i)
+            return false;
+    return true;
+}
+
+static bool samples_are_sound(const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->samples.count; i++)
+        if (profile->samples.items[i - 1].time_ns > profile->samples.items[i].time_ns)
+            return false;
+    return true;
+}
+
 bool profile_validate(const struct profile *profile, GError **error)
 {
     static bool (*const is_sound[TABLE_COUNT])(const struct profile *) = {
         [TABLE_CODE_RANGES] = code_is_sound, [TABLE_SITES] = sites_are_sound,
         [TABLE_LINES] = lines_are_sound,     [TABLE_FUNCTIONS] = functions_are_sound,
         [TABLE_SOURCE_TEXT] = text_is_sound, [TABLE_LABELS] = labels_are_sound,
+        [TABLE_FRAMES] = frames_are_sound,   [TABLE_SAMPLES] = samples_are_sound,
     };
     if (!costs_are_sound(profile))
         return fail(error, ERROR_DAMAGED, "its costs do not fit its events, or it has over %d events",

@@ -1,0 +1,7 @@
+/* How every command reads a profile. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Reads one of reckon's profiles or a perf.data file. Returns NULL on failure. */
+struct profile *input_read(const char *path, GError **error);

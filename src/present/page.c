@@ -76,6 +76,14 @@ size_t text_width(const char *text)
     return width;
 }
 
+void text_append_escaped(GString *out, const char *text)
+{
+    while (*text) {
+        struct glyph glyph = next_glyph(&text);
+        g_string_append_len(out, glyph.bytes, (gssize)glyph.size);
+    }
+}
+
 static void pay_blanks(struct page *page)
 {
     size_t start = page->text->len;

@@ -52,3 +52,6 @@ size_t page_line_count(const struct page *page);
 
 /* The columns that `text` takes on a page. */
 size_t text_width(const char *text);
+
+/* Appends `text` as a page would show it: valid UTF-8 on one line, without control characters. */
+void text_append_escaped(GString *out, const char *text);

@@ -1,0 +1,112 @@
+#include "export/export.h"
+#include "base/suggest.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "profile/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct format {
+    const char *name;
+    const char *pattern; /* of the file names that imply it */
+    bool (*write)(GString *out, const struct export_request *request, GError **error);
+    bool binary;
+};
+
+static const struct format formats[] = {
+    {"callgrind", "*callgrind*", .write = export_callgrind},
+    {"cachegrind", "*cachegrind*", .write = export_cachegrind},
+};
+
+static const struct format *find_format(const char *name, const char *path, GError **error)
+{
+    g_autofree char *file = g_path_get_basename(path ? path : "");
+    struct suggestions suggestions = {.typed = name ? name : ""};
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats); format++) {
+        if (name ? g_str_equal(name, format->name) : g_pattern_match_simple(format->pattern, file))
+            return format;
+        suggestions_offer(&suggestions, format->name);
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "; choose from ", format->name);
+    }
+    g_autofree char *hint = suggestions_phrase(&suggestions, known->str);
+    if (name)
+        fail(error, ERROR_USAGE, "there is no format '%s'%s", name, hint);
+    else
+        fail(error, ERROR_USAGE, "export needs a --format%s", known->str);
+    return NULL;
+}
+
+static bool check_destination(const struct format *format, const char *input, const char *path,
+                              GError **error)
+{
+    struct stat from, to;
+    if (!path && format->binary && isatty(STDOUT_FILENO))
+        return fail(error, ERROR_USAGE, "%s is a binary format; name a file with -o", format->name);
+    if (path && stat(input, &from) == 0 && stat(path, &to) == 0 && from.st_dev == to.st_dev &&
+        from.st_ino == to.st_ino)
+        return fail(error, ERROR_USAGE, "'%s' is the profile itself; choose another file with -o", path);
+    return true;
+}
+
+/* Without names: the usual event, and after it every other one that has costs by instruction. */
+static bool select_events(struct export_request *request, const char *names, GError **error)
+{
+    const struct profile *profile = request->profile;
+    struct selection *selection = &request->selection;
+    if (!selection_parse(profile, names, selection, error))
+        return false;
+    for (uint32_t i = 0; !names && i < profile->events.count && selection->count < SELECTION_LIMIT; i++)
+        if (profile->events.items[i].attributed && i != selection->events[0])
+            selection->events[selection->count++] = i;
+    return true;
+}
+
+static bool deliver(const char *path, const GString *text, GError **error)
+{
+    if (!path)
+        return output_write(STDOUT_FILENO, text, error);
+    g_auto(TextFile) file = {0};
+    return text_file_open(&file, path, error) && text_file_replace(&file, text, error);
+}
+
+static int export_main(int argc, char **argv, GError **error)
+{
+    const char *input = DEFAULT_PROFILE;
+    const char *path = NULL;
+    const char *format_name = NULL;
+    g_autofree char *events = NULL;
+    const struct option_spec options[] = {
+        {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &input},
+        {"format", 0, "FORMAT", "callgrind or cachegrind; the output's name may imply it",
+         .text = &format_name},
+        {"output", 'o', "FILE", "Write this file instead of standard output", .text = &path},
+        {"event", 'e', "EVENTS", "Export only these events; a format that holds one takes the first",
+         .list = &events},
+        {0},
+    };
+    char **operands = options_parse(&export_command, options, argc, argv, error);
+    if (!operands || !options_limit_operands(&export_command, operands, 0, error))
+        return 0;
+    if (g_strcmp0(path, "-") == 0)
+        path = NULL;
+    const struct format *format = find_format(format_name, path, error);
+    if (!format || !check_destination(format, input, path, error))
+        return 0;
+    g_autoptr(Profile) profile = profile_read(input, error);
+    struct export_request request = {.profile = profile};
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (profile && select_events(&request, events, error) && format->write(text, &request, error))
+        deliver(path, text, error);
+    return 0;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "Write a profile for people or for other tools",
+    .operands = "",
+    .description = "Converts a profile into a file that opens without reckon or the profiled program.",
+    .examples = "reckon export --format callgrind -o callgrind.out",
+    .main = export_main,
+};

@@ -1,0 +1,12 @@
+/* The formats of `reckon export`. Each appends a whole file to `out`. */
+#pragma once
+
+#include "analyse/selection.h"
+
+struct export_request {
+    const struct profile *profile;
+    struct selection selection; /* formats that hold one event take the first */
+};
+
+bool export_callgrind(GString *out, const struct export_request *request, GError **error);
+bool export_cachegrind(GString *out, const struct export_request *request, GError **error);

@@ -1,0 +1,48 @@
+#include "export/grind.h"
+
+#include "present/page.h"
+
+#include <inttypes.h>
+
+static void put_line(GString *out, const char *key, const char *text)
+{
+    g_string_append(out, key);
+    text_append_escaped(out, text);
+    g_string_append_c(out, '\n');
+}
+
+void grind_put_header(GString *out, const struct profile *profile, const struct grind_options *options)
+{
+    for (const char *const *text = options->descriptions; text && *text; text++)
+        put_line(out, "desc: ", *text);
+    const char *command = profile_fact(profile, "command");
+    put_line(out, "cmd: ", command ? command : GRIND_UNKNOWN);
+    g_autofree char *names = g_strjoinv(" ", (char **)options->names);
+    put_line(out, "events: ", names);
+}
+
+void grind_put_values(GString *out, const uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char text[24];
+        g_snprintf(text, sizeof text, " %" PRIu64, values[i]);
+        g_string_append(out, text);
+    }
+    g_string_append_c(out, '\n');
+}
+
+const char *grind_function_name(const struct profile *profile, uint32_t function)
+{
+    return function == PROFILE_NONE ? GRIND_UNKNOWN : profile->functions.items[function].name;
+}
+
+const char *grind_file_name(const struct profile *profile, uint32_t file)
+{
+    return file == PROFILE_NONE ? GRIND_UNKNOWN : profile->files.items[file].path;
+}
+
+struct profile_location grind_place(const struct profile *profile, uint32_t location)
+{
+    return location == PROFILE_NONE ? (struct profile_location){.file = PROFILE_NONE}
+                                    : profile->locations.items[location];
+}

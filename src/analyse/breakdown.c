@@ -17,6 +17,7 @@ static const struct {
     [BY_OPCODE] = {"opcode", group_by_opcode},
     [BY_THREAD] = {"thread", group_by_thread},
     [BY_PROCESS] = {"process", group_by_process},
+    [BY_REGION] = {"region", group_by_region},
 };
 
 const char *breakdown_key_name(enum breakdown_key key)
@@ -51,6 +52,7 @@ struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_ke
     struct breakdown *breakdown = g_new0(struct breakdown, 1);
     breakdown->profile = profile;
     breakdown->key = key;
+    breakdown->ranking_event = ranking_event;
     breakdown->names = g_string_chunk_new(1 << 16);
     keys[key].group(breakdown);
     for (size_t i = 0; i < breakdown->rows.count; i++) {

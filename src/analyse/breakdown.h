@@ -14,6 +14,7 @@ enum breakdown_key {
     BY_OPCODE,
     BY_THREAD,
     BY_PROCESS,
+    BY_REGION,
     BREAKDOWN_KEY_COUNT,
 };
 
@@ -21,7 +22,7 @@ enum breakdown_key {
 struct breakdown_row {
     const char *name;
     uint32_t costs; /* see breakdown_costs */
-    uint32_t object, function, file, thread, process;
+    uint32_t object, function, file, thread, process, region;
     uint32_t line;
     uint32_t loop;        /* by loop: an index into breakdown.loops */
     uint16_t vector_bits; /* by opcode: zero unless it works on packed vectors */
@@ -31,6 +32,7 @@ struct breakdown_row {
 struct breakdown {
     const struct profile *profile;
     enum breakdown_key key;
+    uint32_t ranking_event;
     ARRAY(struct breakdown_row) rows; /* dearest first */
     ARRAY(uint64_t) cost_values;
     ARRAY(struct loop) loops; /* their steps and parents are those within their functions */
@@ -46,6 +48,12 @@ struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_ke
 void breakdown_free(struct breakdown *breakdown);
 typedef struct breakdown Breakdown; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
+
+/* By region: the cost row of a region together with those inside it. */
+static inline uint32_t breakdown_region_inclusive(const struct breakdown_row *row)
+{
+    return row->costs + 1;
+}
 
 /* One value for each of the profile's events. */
 static inline const uint64_t *breakdown_costs(const struct breakdown *breakdown, uint32_t costs)

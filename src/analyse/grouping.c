@@ -18,6 +18,7 @@ struct breakdown_row *breakdown_add_row(struct breakdown *breakdown, const char 
         .file = PROFILE_NONE,
         .thread = PROFILE_NONE,
         .process = PROFILE_NONE,
+        .region = PROFILE_NONE,
         .loop = PROFILE_NONE,
     };
     breakdown->cost_values.count += width;

@@ -15,7 +15,8 @@ static int report_main(int argc, char **argv, GError **error)
     const struct option_spec options[] = {
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
         {"by", 0, "KEY",
-         "One row for each function (the default), line, file, object, loop, opcode, thread or process",
+         "One row for each function (the default), line, file, object, loop, opcode, thread, process or "
+         "region",
          .text = &key_name},
         {"event", 'e', "EVENTS", "Show these events, separated by commas, and rank by the first",
          .list = &events},

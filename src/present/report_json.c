@@ -42,6 +42,11 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
         json_set_loop(item, &breakdown->loops.items[row->loop]);
     if (row->process != PROFILE_NONE)
         set_task(item, profile, row);
+    if (row->region != PROFILE_NONE) {
+        json_object_set_new(item, "entries", json_count(profile->regions.items[row->region].entries));
+        json_object_set_new(item, "inclusive",
+                            json_costs(profile, breakdown_costs(breakdown, breakdown_region_inclusive(row))));
+    }
     json_object_set_new(item, "self", json_costs(profile, breakdown_costs(breakdown, row->costs)));
     return item;
 }

@@ -115,6 +115,22 @@ static void add_vector_width(const struct cursor *at)
     table_add_cell(at->table, STYLE_PLAIN, text);
 }
 
+static void add_region_entries(const struct cursor *at)
+{
+    uint32_t region = at->row->region;
+    table_add_cell(at->table, STYLE_PLAIN,
+                   region == PROFILE_NONE ? ""
+                                          : figure_count(at->profile->regions.items[region].entries).text);
+}
+
+static void add_region_inclusive(const struct cursor *at)
+{
+    const uint64_t *costs = breakdown_costs(at->breakdown, breakdown_region_inclusive(at->row));
+    uint32_t event = at->breakdown->ranking_event;
+    table_add_cell(at->table, STYLE_PLAIN,
+                   figure_of_event(&at->profile->events.items[event], costs[event]).text);
+}
+
 /* What follows the costs, for each key. */
 static const struct column {
     const char *title;
@@ -143,6 +159,9 @@ static const struct column {
     [BY_PROCESS] = {{"pid", COLUMN_NUMBER, add_pid},
                     {"process", COLUMN_NAME, add_name},
                     {"command", COLUMN_EXTRA, add_command}},
+    [BY_REGION] = {{"inclusive", COLUMN_NUMBER, add_region_inclusive},
+                   {"entries", COLUMN_NUMBER, add_region_entries},
+                   {"region", COLUMN_NAME, add_name}},
 };
 
 static const struct profile_event *selected(const struct profile *profile, const struct selection *selection,

@@ -11,6 +11,7 @@
 #define PROFILE_MAX_ROWS (UINT32_C(1) << 28)
 #define PROFILE_MAX_EVENTS 4096
 #define PROFILE_MAX_INLINE_DEPTH 1024
+#define PROFILE_MAX_REGION_DEPTH 64
 
 struct profile_header {
     char magic[8];

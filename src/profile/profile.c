@@ -36,6 +36,7 @@ void profile_free(struct profile *profile)
     g_free(profile->frames.items);
     g_free(profile->samples.items);
     g_free(profile->arcs.items);
+    g_free(profile->regions.items);
     g_free(profile->functions.items);
     g_free(profile->lines.items);
     g_free(profile->locations.items);

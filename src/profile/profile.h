@@ -155,6 +155,14 @@ struct profile_arc {
     uint64_t calls;
 };
 
+/* A region that the program named, within the one that it was entered from. Parents come first. */
+struct profile_region {
+    const char *name;
+    uint32_t parent; /* an index, or PROFILE_NONE */
+    uint32_t costs;  /* its own, without those of the regions inside it */
+    uint64_t entries;
+};
+
 /* Something about the whole run: "command", "host", "cpu", "isa", "model", "started". */
 struct profile_fact {
     const char *key, *value;
@@ -176,6 +184,7 @@ struct profile {
     ARRAY(struct profile_frame) frames;
     ARRAY(struct profile_sample) samples;
     ARRAY(struct profile_arc) arcs;
+    ARRAY(struct profile_region) regions;
 
     ARRAY(struct profile_function) functions; /* sorted by object and then address */
     ARRAY(struct profile_line) lines;

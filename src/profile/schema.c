@@ -119,6 +119,13 @@ static const struct column arcs[] = {
     {COLUMN_NUMBER, FIELD(profile_arc, calls)},
 };
 
+static const struct column regions[] = {
+    {COLUMN_STRING, FIELD(profile_region, name)},
+    {COLUMN_INDEX, FIELD(profile_region, parent), .target = TABLE_REGIONS, .optional = true},
+    {COLUMN_INDEX, FIELD(profile_region, costs), .target = TABLE_COSTS},
+    {COLUMN_NUMBER, FIELD(profile_region, entries)},
+};
+
 #define COLUMNS(list) .columns = (list), .column_count = G_N_ELEMENTS(list)
 #define ROWS(holder, array)                                                                                  \
     .offset = offsetof(struct holder, array), .row_size = sizeof *((struct holder *)0)->array.items
@@ -146,6 +153,7 @@ const struct table profile_tables[TABLE_COUNT] = {
     [TABLE_FRAMES] = {"FRAM", "frames", ROWS(profile, frames), COLUMNS(frames)},
     [TABLE_SAMPLES] = {"SAMP", "samples", ROWS(profile, samples), COLUMNS(samples)},
     [TABLE_ARCS] = {"ARCS", "arcs", ROWS(profile, arcs), COLUMNS(arcs)},
+    [TABLE_REGIONS] = {"REGN", "regions", ROWS(profile, regions), COLUMNS(regions)},
 };
 
 static struct rows rows_in(const uint8_t *holder, const struct table *table)

@@ -30,6 +30,7 @@ enum table_id {
     TABLE_FRAMES,
     TABLE_SAMPLES,
     TABLE_ARCS,
+    TABLE_REGIONS,
     TABLE_COUNT
 };
 

@@ -69,7 +69,9 @@ static bool check_references(const struct profile *profile, enum table_id id, GE
         if (column.target != id)
             continue;
         struct rows rows = table_rows(profile, table, 0);
-        size_t max_depth = id == TABLE_LOCATIONS ? PROFILE_MAX_INLINE_DEPTH : rows.count;
+        size_t max_depth = id == TABLE_LOCATIONS ? PROFILE_MAX_INLINE_DEPTH
+                           : id == TABLE_REGIONS ? PROFILE_MAX_REGION_DEPTH
+                                                 : rows.count;
         if (!chains_end(rows, table->row_size, column, max_depth))
             return fail(error, ERROR_DAMAGED, "its %s form a cycle or nest too deeply", table->name);
     }
@@ -176,6 +178,14 @@ static bool frames_are_sound(const struct profile *profile)
     return true;
 }
 
+static bool regions_are_sound(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->regions.count; i++)
+        if (profile->regions.items[i].parent != PROFILE_NONE && profile->regions.items[i].parent >= i)
+            return false;
+    return true;
+}
+
 static bool samples_are_sound(const struct profile *profile)
 {
     for (size_t i = 1; i < profile->samples.count; i++)
@@ -191,6 +201,7 @@ bool profile_validate(const struct profile *profile, GError **error)
         [TABLE_LINES] = lines_are_sound,     [TABLE_FUNCTIONS] = functions_are_sound,
         [TABLE_SOURCE_TEXT] = text_is_sound, [TABLE_LABELS] = labels_are_sound,
         [TABLE_FRAMES] = frames_are_sound,   [TABLE_SAMPLES] = samples_are_sound,
+        [TABLE_REGIONS] = regions_are_sound,
     };
     if (!costs_are_sound(profile))
         return fail(error, ERROR_DAMAGED, "its costs do not fit its events, or it has over %d events",

@@ -36,6 +36,9 @@ void profile_free(struct profile *profile)
     g_free(profile->frames.items);
     g_free(profile->samples.items);
     g_free(profile->arcs.items);
+    g_free(profile->strides.items);
+    g_free(profile->shared_lines.items);
+    g_free(profile->line_writers.items);
     g_free(profile->regions.items);
     g_free(profile->functions.items);
     g_free(profile->lines.items);
@@ -159,6 +162,21 @@ bool profile_has_call_graph(const struct profile *profile)
         if (profile->frames.items[i].parent != PROFILE_NONE || profile->frames.items[i].calls)
             return true;
     return false;
+}
+
+static int compare_stride_site(const void *key, const void *row)
+{
+    uint32_t site = *(const uint32_t *)key;
+    const struct profile_stride *stride = row;
+    return (site > stride->site) - (site < stride->site);
+}
+
+const struct profile_stride *profile_stride_at(const struct profile *profile, uint32_t site)
+{
+    if (!profile->strides.count)
+        return NULL;
+    return bsearch(&site, profile->strides.items, profile->strides.count, sizeof *profile->strides.items,
+                   compare_stride_site);
 }
 
 void profile_add_code(struct profile *profile, uint32_t object, uint64_t address, const uint8_t *bytes,

@@ -163,6 +163,30 @@ struct profile_region {
     uint64_t entries;
 };
 
+/* How a hot load or store moved from one execution to the next, in a sample of them. Sorted by site. */
+struct profile_stride {
+    uint32_t site;
+    int64_t stride;            /* the commonest step, in bytes */
+    uint64_t matches, samples; /* at least `matches` of `samples` steps were that one */
+};
+
+/* A cache line that threads running side by side wrote heavily, at different offsets. Worst first. */
+struct profile_shared_line {
+    uint64_t address; /* at run time */
+};
+
+/* One thread's writes to such a line from one instruction. Sorted by line, thread and site. */
+struct profile_line_writer {
+    uint32_t line; /* in profile.shared_lines */
+    uint32_t thread;
+    uint32_t site;
+    uint64_t bytes;           /* a bit for each byte of the line that it wrote */
+    uint64_t writes;          /* estimated from a sample */
+    uint64_t code_address;    /* of the site at run time, which tells resolve where its object lay */
+    const char *variable;     /* set by resolve; NULL on the heap, on a stack or without a symbol */
+    uint64_t variable_offset; /* of the first byte written */
+};
+
 /* Something about the whole run: "command", "host", "cpu", "isa", "model", "started". */
 struct profile_fact {
     const char *key, *value;
@@ -184,6 +208,9 @@ struct profile {
     ARRAY(struct profile_frame) frames;
     ARRAY(struct profile_sample) samples;
     ARRAY(struct profile_arc) arcs;
+    ARRAY(struct profile_stride) strides;
+    ARRAY(struct profile_shared_line) shared_lines;
+    ARRAY(struct profile_line_writer) line_writers;
     ARRAY(struct profile_region) regions;
 
     ARRAY(struct profile_function) functions; /* sorted by object and then address */
@@ -222,6 +249,15 @@ static inline const uint64_t *profile_costs(const struct profile *profile, uint3
 
 /* Whether the frames say who called whom. */
 bool profile_has_call_graph(const struct profile *profile);
+
+/* NULL unless the site is a hot load or store in a simulated run. */
+const struct profile_stride *profile_stride_at(const struct profile *profile, uint32_t site);
+
+/* Otherwise the accesses have no regular pattern. */
+static inline bool stride_is_dominant(const struct profile_stride *stride)
+{
+    return stride->matches >= stride->samples - stride->samples / 2;
+}
 
 /* Appends code to an object, at or above the end of its last range. */
 void profile_add_code(struct profile *profile, uint32_t object, uint64_t address, const uint8_t *bytes,

@@ -126,6 +126,26 @@ static const struct column regions[] = {
     {COLUMN_NUMBER, FIELD(profile_region, entries)},
 };
 
+static const struct column strides[] = {
+    {COLUMN_INDEX, FIELD(profile_stride, site), .target = TABLE_SITES},
+    {COLUMN_DELTA, FIELD(profile_stride, stride)},
+    {COLUMN_NUMBER, FIELD(profile_stride, matches)},
+    {COLUMN_NUMBER, FIELD(profile_stride, samples)},
+};
+
+static const struct column shared_lines[] = {{COLUMN_DELTA, FIELD(profile_shared_line, address)}};
+
+static const struct column line_writers[] = {
+    {COLUMN_INDEX, FIELD(profile_line_writer, line), .target = TABLE_SHARED_LINES},
+    {COLUMN_INDEX, FIELD(profile_line_writer, thread), .target = TABLE_THREADS},
+    {COLUMN_INDEX, FIELD(profile_line_writer, site), .target = TABLE_SITES},
+    {COLUMN_NUMBER, FIELD(profile_line_writer, bytes)},
+    {COLUMN_NUMBER, FIELD(profile_line_writer, writes)},
+    {COLUMN_DELTA, FIELD(profile_line_writer, code_address)},
+    {COLUMN_STRING, FIELD(profile_line_writer, variable), .optional = true},
+    {COLUMN_NUMBER, FIELD(profile_line_writer, variable_offset)},
+};
+
 #define COLUMNS(list) .columns = (list), .column_count = G_N_ELEMENTS(list)
 #define ROWS(holder, array)                                                                                  \
     .offset = offsetof(struct holder, array), .row_size = sizeof *((struct holder *)0)->array.items
@@ -153,6 +173,9 @@ const struct table profile_tables[TABLE_COUNT] = {
     [TABLE_FRAMES] = {"FRAM", "frames", ROWS(profile, frames), COLUMNS(frames)},
     [TABLE_SAMPLES] = {"SAMP", "samples", ROWS(profile, samples), COLUMNS(samples)},
     [TABLE_ARCS] = {"ARCS", "arcs", ROWS(profile, arcs), COLUMNS(arcs)},
+    [TABLE_STRIDES] = {"STRD", "strides", ROWS(profile, strides), COLUMNS(strides)},
+    [TABLE_SHARED_LINES] = {"SHRD", "shared lines", ROWS(profile, shared_lines), COLUMNS(shared_lines)},
+    [TABLE_LINE_WRITERS] = {"WRTR", "line writers", ROWS(profile, line_writers), COLUMNS(line_writers)},
     [TABLE_REGIONS] = {"REGN", "regions", ROWS(profile, regions), COLUMNS(regions)},
 };
 

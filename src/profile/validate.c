@@ -194,6 +194,26 @@ static bool samples_are_sound(const struct profile *profile)
     return true;
 }
 
+static bool strides_are_sound(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->strides.count; i++) {
+        const struct profile_stride *stride = &profile->strides.items[i];
+        if (!stride->samples || stride->matches > stride->samples || (i && stride[-1].site >= stride->site))
+            return false;
+    }
+    return true;
+}
+
+static bool writers_are_sound(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->line_writers.count; i++) {
+        const struct profile_line_writer *writer = &profile->line_writers.items[i];
+        if (!writer->bytes || (i && writer[-1].line > writer->line))
+            return false;
+    }
+    return true;
+}
+
 bool profile_validate(const struct profile *profile, GError **error)
 {
     static bool (*const is_sound[TABLE_COUNT])(const struct profile *) = {
@@ -201,6 +221,7 @@ bool profile_validate(const struct profile *profile, GError **error)
         [TABLE_LINES] = lines_are_sound,     [TABLE_FUNCTIONS] = functions_are_sound,
         [TABLE_SOURCE_TEXT] = text_is_sound, [TABLE_LABELS] = labels_are_sound,
         [TABLE_FRAMES] = frames_are_sound,   [TABLE_SAMPLES] = samples_are_sound,
+        [TABLE_STRIDES] = strides_are_sound, [TABLE_LINE_WRITERS] = writers_are_sound,
         [TABLE_REGIONS] = regions_are_sound,
     };
     if (!costs_are_sound(profile))

@@ -1,0 +1,41 @@
+/* Which machine is simulated. docs/simulation.md states the assumptions. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum model_level {
+    LEVEL_I1,
+    LEVEL_D1,
+    LEVEL_L2,
+    LEVEL_LL,
+    LEVEL_COUNT
+};
+
+/* A size of zero means that the model lacks this level. */
+struct cache_geometry {
+    uint64_t size;
+    uint32_t ways, line;
+};
+
+struct model {
+    const char *name;
+    struct cache_geometry caches[LEVEL_COUNT];
+    struct cache_geometry tlb; /* its lines are pages */
+    bool is_cachegrind;        /* with Cachegrind's predictors, and its way of counting */
+};
+
+/* What the user asked for. NULL leaves the default. */
+struct model_choice {
+    const char *name;
+    const char *caches[LEVEL_COUNT]; /* as SIZE,WAYS,LINE */
+};
+
+bool model_choose(const struct model_choice *choice, struct model *model, GError **error);
+
+/* "zen3: I1 32 KiB 8-way, ...", for the caller to free. */
+char *model_describe(const struct model *model);
+
+/* No access counts as longer than this, so none touches more than two lines of any cache. */
+uint32_t model_shortest_line(const struct model *model);

@@ -1,1 +1,2 @@
-reckon_module(stream profile journal)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+reckon_module(stream profile journal ${ZYDIS_LIBRARY})

@@ -46,7 +46,7 @@ enum access_trait {
 /* Fields that say where a value lies are byte offsets in the record, and zero when there is none. */
 struct stream_access {
     int64_t displacement; /* the whole address, when there is no register */
-    uint16_t base, index;
+    uint16_t base, index, bit_index;
     uint16_t size, traits;
     uint16_t instruction; /* its index in the block */
     uint8_t shift;        /* of the index */
@@ -81,9 +81,9 @@ struct stream_block {
     const uint8_t *code;
 
     struct stream_object *object;
-    uint64_t object_address;   /* a file offset, or the address of generated code */
-    uint32_t journal, counter; /* where it was first seen */
-    uint32_t profile_object;   /* known when the run has ended */
+    uint64_t object_address; /* a file offset, or the address of generated code */
+    uint32_t fragment;       /* the supervisor's number for the one in which it was first seen */
+    uint32_t profile_object; /* known when the run has ended */
 };
 
 /* Describes the first block of `code`, leaving its object open. Release it with g_free. */

@@ -48,11 +48,15 @@ struct census *census_new(const struct arena *arena, const struct engine_options
     census->readers = (struct journal_readers){
         .arena = arena, .options = options, .ledger = &census->ledger, .profile = profile};
     journal_readers_init(&census->readers);
+    if (options->consumer)
+        census->readers.drain = drain_start(arena, options->consumer);
     return census;
 }
 
 void census_free(struct census *census)
 {
+    if (census->readers.drain)
+        drain_free(census->readers.drain);
     journal_readers_clear(&census->readers);
     ledger_clear(&census->ledger);
     g_hash_table_unref(census->processes);
@@ -216,7 +220,9 @@ bool census_poll(struct census *census)
         }
         if (watched.row != PROFILE_NONE)
             take_in(census, &watched);
-        if (watched.state != SLOT_JOURNAL)
+        if (watched.state != SLOT_JOURNAL && census->readers.drain)
+            drain_retire_thread(census->readers.drain, watched.slot, watched.row, false);
+        else if (watched.state != SLOT_JOURNAL)
             arena_discard(census->arena, watched.slot);
         journal_close(&census->readers, watched.journal);
     }
@@ -230,6 +236,22 @@ bool census_anyone_lives(const struct census *census)
         if (census->watched.items[i].state != SLOT_CLAIMED)
             return true;
     return false;
+}
+
+bool census_should_end_program(struct census *census)
+{
+    return census->readers.drain && drain_should_end_program(census->readers.drain);
+}
+
+static void stop_stream(struct census *census)
+{
+    struct journal_readers *readers = &census->readers;
+    for (size_t i = 0; i < census->watched.count; i++)
+        drain_retire_thread(readers->drain, census->watched.items[i].slot, census->watched.items[i].row,
+                            true);
+    for (size_t i = 0; i < census->watched.count; i++)
+        journal_close(readers, census->watched.items[i].journal);
+    readers->damaged |= !drain_stop(readers->drain);
 }
 
 bool census_finish(struct census *census, GError **error)
@@ -253,8 +275,12 @@ bool census_finish(struct census *census, GError **error)
         for (int event = 0; event < EXACT_EVENT_COUNT; event++)
             profile->events.items[event].total += costs[event];
     }
-    if (!census->readers.options->totals_only)
-        sites_fill(&census->ledger, profile);
+    g_autofree uint32_t *objects =
+        census->readers.options->totals_only ? NULL : sites_fill(&census->ledger, profile);
+    if (census->readers.drain) {
+        stop_stream(census);
+        drain_deliver(census->readers.drain, &census->ledger, objects, profile);
+    }
     return !census->readers.damaged ||
            fail(error, ERROR_DAMAGED,
                 "the program overwrote the engine's memory, so its counts are incomplete; "

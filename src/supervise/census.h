@@ -16,5 +16,8 @@ void census_free(struct census *census);
 bool census_poll(struct census *census);
 bool census_anyone_lives(const struct census *census);
 
+/* True once, when the record stream's consumer has asked for that. */
+bool census_should_end_program(struct census *census);
+
 /* Takes in whoever still runs, and completes the profile's threads, totals and sites. */
 bool census_finish(struct census *census, GError **error);

@@ -73,11 +73,23 @@ struct journal_reader *journal_open(struct journal_readers *readers, uint32_t sl
     return reader;
 }
 
+static void retire(const struct journal_readers *readers, const struct journal_reader *reader)
+{
+    if (!readers->drain) {
+        arena_discard(readers->arena, reader->slot);
+        return;
+    }
+    uint32_t *fragments = g_new(uint32_t, reader->counters.count);
+    for (size_t i = 0; i < reader->counters.count; i++)
+        fragments[i] = reader->counters.items[i].fragment;
+    drain_retire_journal(readers->drain, reader->slot, fragments, reader->counters.count);
+}
+
 void journal_close(struct journal_readers *readers, struct journal_reader *reader)
 {
     while (reader && --reader->users == 0) {
         struct journal_reader *parent = reader->parent;
-        arena_discard(readers->arena, reader->slot);
+        retire(readers, reader);
         g_hash_table_remove(readers->by_slot, GUINT_TO_POINTER(reader->slot));
         reader = parent;
     }
@@ -225,6 +237,8 @@ void journal_credit_thread(struct journal_readers *readers, struct journal_reade
     const uint64_t *values = (const uint64_t *)readers->buffer.items;
     uint64_t offset = THREAD_COUNTERS_OFFSET;
     for (uint64_t size; (size = arena_next_written(readers->arena, thread_slot, &offset)); offset += size) {
+        if (offset >= STREAM_OFFSET)
+            break;
         size = MIN(size, READ_SIZE);
         arena_read(readers->arena, thread_slot, offset, readers->buffer.items, size);
         uint64_t first = (offset - THREAD_COUNTERS_OFFSET) / sizeof *values;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervise/arena.h"
+#include "supervise/drain.h"
 #include "supervise/ledger.h"
 #include "supervise/run.h"
 
@@ -11,6 +12,7 @@ struct journal_readers {
     const struct engine_options *options;
     struct ledger *ledger;
     struct profile *profile;
+    struct drain *drain; /* NULL without a record stream */
     GHashTable *by_slot;
     ARRAY(uint8_t) buffer;
     bool damaged; /* the program has overwritten a journal */

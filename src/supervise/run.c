@@ -64,6 +64,8 @@ static struct profile *start_profile(const struct engine_options *options)
     for (size_t i = 0; i < G_N_ELEMENTS(kernel_events); i++)
         profile_add_event(
             profile, (struct profile_event){kernel_events[i], SOURCE_KERNEL, .note = "under the engine"});
+    if (options->consumer && options->consumer->add_events)
+        options->consumer->add_events(options->consumer->context, profile);
     profile_set_fact(profile, "isa", isa_name(options->isa));
     return profile;
 }
@@ -83,6 +85,8 @@ static void watch(struct relay *relay, struct census *census)
     while (!relay->ended) {
         relay_wait(relay, pause);
         pause = census_poll(census) ? BUSY_POLL_US : MIN(pause * 2, IDLE_POLL_US);
+        if (census_should_end_program(census) && !relay->ended)
+            kill(relay->child, SIGTERM);
     }
     census_poll(census);
     int64_t deadline = g_get_monotonic_time() + ORPHAN_PATIENCE_US;

@@ -189,7 +189,7 @@ static void add_object(struct sweep *sweep, const struct sort_key *keys, size_t 
     flush_below(sweep, UINT64_MAX);
 }
 
-void sites_fill(const struct ledger *ledger, struct profile *profile)
+uint32_t *sites_fill(const struct ledger *ledger, struct profile *profile)
 {
     g_autofree struct sort_key *keys = g_new(struct sort_key, ledger->fragments.count);
     size_t count = 0;
@@ -205,9 +205,14 @@ void sites_fill(const struct ledger *ledger, struct profile *profile)
     sweep->ledger = ledger;
     sweep->profile = profile;
     sweep->costs = costs;
+    uint32_t *objects = g_new(uint32_t, origins_version_count(ledger->origins));
+    for (uint32_t i = 0; i < origins_version_count(ledger->origins); i++)
+        objects[i] = PROFILE_NONE;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && keys[end].version == keys[first].version)
             end++;
         add_object(sweep, keys + first, end - first);
+        objects[keys[first].version] = sweep->object;
     }
+    return objects;
 }

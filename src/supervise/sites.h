@@ -3,5 +3,5 @@
 
 #include "supervise/ledger.h"
 
-/* The profile's first events are the exact ones. */
-void sites_fill(const struct ledger *ledger, struct profile *profile);
+/* The profile's first events are the exact ones. Returns its object for each version, to be freed. */
+uint32_t *sites_fill(const struct ledger *ledger, struct profile *profile);

@@ -1,0 +1,77 @@
+#include "supervise/ring.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    /* A damaged record at the very end may claim to be longer than it is. */
+    MAPPED_SIZE = STREAM_CHUNK_COUNT * STREAM_CHUNK_SIZE + UINT16_MAX + 1,
+    PATIENCE_NS = 50 * 1000 * 1000,
+};
+
+static void wake(_Atomic uint32_t *futex)
+{
+    syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+bool ring_open(struct ring *ring, const struct arena *arena, uint32_t slot)
+{
+    void *chunks = mmap(NULL, MAPPED_SIZE, PROT_READ, MAP_SHARED, arena->descriptor,
+                        (off_t)(slot * ARENA_SLOT_SIZE + STREAM_OFFSET));
+    *ring = (struct ring){.record = arena_map(arena, slot, sizeof *ring->record, NULL),
+                          .chunks = chunks == MAP_FAILED ? NULL : chunks};
+    if (!ring->record || !ring->chunks)
+        ring_close(ring);
+    return ring->record;
+}
+
+void ring_close(struct ring *ring)
+{
+    if (ring->record)
+        munmap(ring->record, sizeof *ring->record);
+    if (ring->chunks)
+        munmap((void *)ring->chunks, MAPPED_SIZE);
+    *ring = (struct ring){0};
+}
+
+uint32_t ring_waiting(const struct ring *ring)
+{
+    uint32_t waiting = ring->record->stream.published - ring->consumed;
+    return MIN(waiting, STREAM_CHUNK_COUNT);
+}
+
+static struct chunk current_chunk(const struct ring *ring, uint64_t size)
+{
+    const uint8_t *start = ring->chunks + (size_t)(ring->consumed % STREAM_CHUNK_COUNT) * STREAM_CHUNK_SIZE;
+    return (struct chunk){start, start + (size <= STREAM_CHUNK_SIZE ? size : 0)};
+}
+
+struct chunk ring_next(const struct ring *ring)
+{
+    return current_chunk(ring, ring->record->stream.sizes[ring->consumed % STREAM_CHUNK_COUNT]);
+}
+
+void ring_consume(struct ring *ring)
+{
+    ring->record->stream.consumed = ++ring->consumed;
+    wake(&ring->record->stream.consumed);
+}
+
+struct chunk ring_remainder(const struct ring *ring)
+{
+    return current_chunk(ring, ring->record->stream.cursor - ring->record->stream.chunk_start);
+}
+
+void ring_await_news(struct arena_header *header, uint32_t seen)
+{
+    syscall(SYS_futex, &header->stream_news, FUTEX_WAIT, seen, &(struct timespec){.tv_nsec = PATIENCE_NS},
+            NULL, 0);
+}
+
+void ring_announce_news(struct arena_header *header)
+{
+    header->stream_news++;
+    wake(&header->stream_news);
+}

@@ -1,0 +1,29 @@
+/* The supervisor's end of one thread's ring of chunks (see journal/stream.h). */
+#pragma once
+
+#include "supervise/arena.h"
+
+struct ring {
+    struct thread_record *record; /* shared with the thread */
+    const uint8_t *chunks;
+    uint32_t consumed;
+};
+
+struct chunk {
+    const uint8_t *start, *end;
+};
+
+bool ring_open(struct ring *ring, const struct arena *arena, uint32_t slot);
+void ring_close(struct ring *ring);
+
+/* How many finished chunks wait. */
+uint32_t ring_waiting(const struct ring *ring);
+struct chunk ring_next(const struct ring *ring);
+void ring_consume(struct ring *ring);
+
+/* What an ended thread wrote after its last finished chunk. */
+struct chunk ring_remainder(const struct ring *ring);
+
+/* Sleeps until any thread publishes a chunk after `seen`, ring_announce_news is called, or a while passes. */
+void ring_await_news(struct arena_header *header, uint32_t seen);
+void ring_announce_news(struct arena_header *header);

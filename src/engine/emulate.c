@@ -8,7 +8,7 @@
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
 #include "engine/runtime/lock.h"
-#include "engine/runtime/report.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
 
@@ -43,20 +43,38 @@ _Noreturn static void refuse(uint64_t pc, const uint8_t *bytes, size_t size)
     engine_fail(message, 0);
 }
 
+static bool is_canonical(uint64_t address)
+{
+    return (uint64_t)((int64_t)address >> 47) + 1 <= 1;
+}
+
 static bool protection_fault(struct thread *thread)
 {
     delivery_raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
     return false;
 }
 
-static bool access_gs_base(struct thread *thread, const struct x86_instruction *instruction)
+static bool access_segment_base(struct thread *thread, const struct x86_instruction *instruction)
 {
+    enum {
+        READ_GS = 1,
+        WRITE_FS,
+        WRITE_GS
+    };
     uint64_t *reg = &thread->registers[x86_rm_field(instruction)];
     uint64_t width = instruction->extensions & X86_REX_W ? UINT64_MAX : UINT32_MAX;
-    if (instruction->form->traits & X86_RM_WRITTEN)
+    unsigned operation = x86_reg_field(instruction) & 3;
+    if (operation == READ_GS) {
         *reg = thread->guest_gs & width;
-    else
+        return true;
+    }
+    if (!is_canonical(*reg & width))
+        return protection_fault(thread);
+    if (operation == WRITE_GS)
         thread->guest_gs = *reg & width;
+    else
+        __asm__ volatile("wrfsbase %0" : : "r"(*reg & width));
+    stream_mark_segments(thread);
     return true;
 }
 
@@ -92,8 +110,8 @@ static bool perform(struct thread *thread, const struct x86_instruction *instruc
         return true;
     case X86_XGETBV:
         return processor_xgetbv(thread) || protection_fault(thread);
-    case X86_GS_BASE:
-        return access_gs_base(thread, instruction);
+    case X86_SEGMENT_BASE:
+        return access_segment_base(thread, instruction);
     case X86_LWP:
         delivery_raise_fault(thread, SIGILL, ILL_ILLOPN, thread->pc - instruction->length);
         return false;
@@ -156,7 +174,7 @@ void emulate_obstacle(struct thread *thread, const struct obstacle *obstacle)
         refuse(thread->pc, obstacle->bytes, obstacle->size);
     else if (obstacle->kind == OBSTACLE_UNREADABLE)
         delivery_raise_fault(thread, SIGBUS, BUS_ADRERR, obstacle->address);
-    else if ((uint64_t)((int64_t)thread->pc >> 47) + 1 > 1)
+    else if (!is_canonical(thread->pc))
         protection_fault(thread);
     else if (!perform_vsyscall(thread))
         delivery_raise_fault(thread, SIGSEGV,

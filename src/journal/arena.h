@@ -93,6 +93,7 @@ struct thread_record {
     struct stream_state stream;
     char name[16];
     char command[1000]; /* of the first thread of a process or program */
+    char root[512];     /* after chroot, where the supervisor finds the root folder */
     char path[4096];    /* the name by which that program was executed */
 };
 

@@ -53,7 +53,7 @@ enum x86_kind {
     X86_SYSCALL,
     X86_CPUID,
     X86_XGETBV,
-    X86_GS_BASE, /* rdgsbase and wrgsbase */
+    X86_SEGMENT_BASE, /* rdgsbase, wrgsbase and wrfsbase */
     X86_LOAD_GS,
     X86_LWP,
 };

@@ -1,7 +1,7 @@
 #include "engine/code/builder.h"
 
 #include "engine/runtime/journal_writer.h"
-#include "engine/runtime/text.h"
+#include "engine/runtime/stream_writer.h"
 
 enum {
     CACHE_LINE = 64
@@ -16,6 +16,7 @@ void builder_begin(struct builder *builder, uint64_t address, enum entry_kind ki
         .fragment = cache_new_fragment(),
         .address = address,
         .source = source,
+        .stream = stream_mode(),
         .first_counter = thread_counter_count(),
         .r11_saved = kind != ENTRY_JUMP_R11_LIVE,
         .r11_live = kind == ENTRY_JUMP_R11_LIVE,

@@ -20,6 +20,13 @@ struct builder {
     uint32_t block_counter;
     bool counted; /* the block's counter has been advanced */
 
+    enum stream_mode stream;
+    uint32_t record_size;
+    uint16_t logged;       /* the registers whose value the block's record gives */
+    uint16_t logged_after; /* those to add once the current instruction is done */
+    bool committed;        /* the record is in the stream */
+
+    bool r11_is_cursor;
     bool r11_saved; /* the thread's state holds the program's r11 */
     bool r11_live;  /* the register does */
 };
@@ -45,7 +52,8 @@ static inline void builder_mark(struct builder *builder, unsigned flags)
 {
     struct mark *mark = builder->open_mark;
     uint32_t host = cache_offset(builder->at);
-    flags |= (builder->r11_live ? 0 : MARK_R11_SAVED) | (builder->counted ? MARK_COUNTED : 0);
+    flags |= (builder->r11_live ? 0 : MARK_R11_SAVED) | (builder->counted ? MARK_COUNTED : 0) |
+             (builder->committed ? MARK_COMMITTED : 0);
     if (mark && mark->flags == flags && mark->host + mark->length == host &&
         mark->offset + mark->length == builder->offset && mark->length <= UINT8_MAX - X86_MAX_LENGTH)
         return;
@@ -70,7 +78,7 @@ static inline void builder_save_r11(struct builder *builder)
 static inline void builder_take_r11(struct builder *builder)
 {
     builder_save_r11(builder);
-    builder->r11_live = false;
+    builder->r11_live = builder->r11_is_cursor = false;
 }
 
 static inline void builder_return_r11(struct builder *builder)
@@ -78,6 +86,7 @@ static inline void builder_return_r11(struct builder *builder)
     if (!builder->r11_live)
         emit_load_slot(&builder->at, X86_R11, SLOT_REGISTER(X86_R11));
     builder->r11_live = true;
+    builder->r11_is_cursor = false;
 }
 
 static inline uint32_t builder_new_counter(struct builder *builder)
@@ -88,7 +97,9 @@ static inline uint32_t builder_new_counter(struct builder *builder)
 static inline void builder_begin_block(struct builder *builder)
 {
     builder->block_counter = builder_new_counter(builder);
-    builder->counted = false;
+    builder->counted = builder->committed = false;
+    builder->record_size = sizeof builder->block_counter;
+    builder->logged = 0;
 }
 
 /* Advances the block's counter, unless that is done, without touching the flags. */

@@ -71,6 +71,10 @@ enum mark_flag {
     MARK_COUNTED = 1 << 4,   /* the block's counter has been advanced */
     MARK_REPEATING = 1 << 5, /* r11 less rcx belongs in the instruction's own counter */
     MARK_GATHERING = 1 << 6, /* the lanes that have left the mask belong there */
+    MARK_COMMITTED = 1 << 7, /* the block's record is in the stream */
+
+    /* rsi has the guest's GS base added to it. No instruction borrows both registers. */
+    MARK_RSI_BIASED = MARK_RSI_SPILLED | MARK_RDI_SPILLED,
 };
 
 /* The host instructions that start from `host` to `host + length` stand for the guest's from `offset`. */

@@ -1,6 +1,10 @@
 #include "engine/code/operands.h"
 
 enum {
+    OPCODE_ADD = 0x03,
+    OPCODE_SUBTRACT = 0x2b
+};
+enum {
     PREFIX_FS = 0x64,
     PREFIX_GS = 0x65,
     PREFIX_ADDRESS_SIZE = 0x67,
@@ -25,8 +29,9 @@ bool operand_is_supported(const struct x86_instruction *instruction)
         return true;
     if (uses_gs(instruction))
         return !(instruction->form->traits & X86_VECTOR_INDEX);
-    /* What remains is an implicit operand, which a stack operation's is not subject to the prefix. */
-    return !instruction->form->loads || (instruction->form->implicit_writes & 1U << X86_RSP);
+    /* What remains is an implicit operand: the stack ignores the prefix, and xlat is left out. */
+    return !instruction->form->loads || instruction->form->kind == X86_STRING ||
+           (instruction->form->implicit_writes & 1U << X86_RSP);
 }
 
 /* Emits all before ModRM, without the prefixes and REX bits that concern the old address. */
@@ -138,12 +143,34 @@ static void emit_with_borrowed_base(struct builder *builder, const struct x86_in
     emit_load_slot(&builder->at, base, SLOT_SPILL);
 }
 
+static void emit_rsi_bias(struct builder *builder, unsigned opcode)
+{
+    emit_save_flags(&builder->at);
+    emit_slot_operation(&builder->at, opcode, X86_RSI, SLOT_GUEST_GS);
+    emit_restore_flags(&builder->at);
+}
+
+static void emit_string_from_gs(struct builder *builder, const struct x86_instruction *instruction,
+                                unsigned mark_flags)
+{
+    emit_rsi_bias(builder, OPCODE_ADD);
+    builder_mark(builder, mark_flags | MARK_RSI_BIASED);
+    for (unsigned i = 0; i < instruction->length; i++)
+        if (builder_instruction(builder)[i] != PREFIX_GS)
+            emit_8(&builder->at, builder_instruction(builder)[i]);
+    emit_rsi_bias(builder, OPCODE_SUBTRACT);
+}
+
 static void emit_rewritten(struct builder *builder, const struct x86_instruction *instruction,
                            unsigned mark_flags)
 {
     const uint8_t *bytes = builder_instruction(builder);
     if (uses_gs(instruction)) {
         emit_with_borrowed_base(builder, instruction, mark_flags);
+        return;
+    }
+    if (instruction->form->kind == X86_STRING) {
+        emit_string_from_gs(builder, instruction, mark_flags);
         return;
     }
     uint64_t target = operand_rip_target(instruction, bytes, builder_pc(builder));

@@ -5,6 +5,9 @@
 #include "engine/runtime/journal_writer.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/map.h"
+#include "engine/runtime/stream_writer.h"
+#include "engine/runtime/sys.h"
+#include "engine/runtime/text.h"
 
 const uint8_t context_index[X86_REGISTER_COUNT] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -34,11 +37,14 @@ void recovery_capture(struct thread *thread, const greg_t *context)
     for (unsigned reg = 0; reg < X86_REGISTER_COUNT; reg++) {
         bool is_saved = (reg == X86_R11 && (mark->flags & MARK_R11_SAVED)) ||
                         (reg == X86_RCX && (mark->flags & MARK_RCX_SAVED));
-        bool is_spilled = (reg == X86_RSI && (mark->flags & MARK_RSI_SPILLED)) ||
-                          (reg == X86_RDI && (mark->flags & MARK_RDI_SPILLED));
         if (!is_saved)
-            thread->registers[reg] = is_spilled ? thread->spill : (uint64_t)context[context_index[reg]];
+            thread->registers[reg] = (uint64_t)context[context_index[reg]];
     }
+    unsigned borrowed = mark->flags & MARK_RSI_BIASED;
+    if (borrowed == MARK_RSI_BIASED)
+        thread->registers[X86_RSI] -= thread->guest_gs;
+    else if (borrowed)
+        thread->registers[borrowed == MARK_RSI_SPILLED ? X86_RSI : X86_RDI] = thread->spill;
     thread->flags = (uint64_t)context[REG_EFL];
     thread->transfer = (uint64_t)context[REG_R11];
     thread->stop.fragment = cache_fragment_number(fragment);
@@ -52,7 +58,7 @@ void recovery_undo_last(struct thread *thread, const struct fragment *fragment, 
     thread->pc = pc;
     thread->stop.fragment = cache_fragment_number(fragment);
     thread->stop.offset = (uint16_t)(pc - fragment->source->address);
-    thread->stop.mark_flags = MARK_COUNTED;
+    thread->stop.mark_flags = MARK_COUNTED | (stream_mode() ? MARK_COMMITTED : 0);
 }
 
 static uint32_t stop_counter(const struct journal_fragment *source, unsigned offset)
@@ -70,33 +76,95 @@ static uint32_t stop_counter(const struct journal_fragment *source, unsigned off
     return stop->counter;
 }
 
+/* The block in which an offset lies. */
+struct position {
+    unsigned block_start;
+    uint32_t block_counter;
+    uint32_t own_counter; /* of the instruction there, if it has one */
+    struct x86_instruction instruction;
+};
+
+static struct position locate(const struct journal_fragment *source, unsigned offset)
+{
+    struct position position = {.block_counter = source->first_counter,
+                                .own_counter = source->first_counter + 1};
+    for (unsigned at = 0; at < source->size;) {
+        x86_decode(source->code + at, source->size - at, &position.instruction);
+        if (at == offset)
+            break;
+        at += position.instruction.length;
+        position.own_counter += journal_has_own_counter(&position.instruction);
+        if (x86_is_conditional(&position.instruction)) {
+            position.block_counter = position.own_counter++;
+            position.block_start = at;
+        }
+    }
+    return position;
+}
+
+static size_t record_size(const struct journal_fragment *source, unsigned block_start)
+{
+    size_t size = sizeof(uint32_t);
+    struct stream_step step = {0};
+    struct x86_instruction instruction;
+    for (unsigned at = block_start; at < source->size; at += instruction.length) {
+        x86_decode(source->code + at, source->size - at, &instruction);
+        step = stream_plan_next(stream_mode(), &instruction, step.still_known);
+        size += stream_step_size(step);
+        if (x86_is_conditional(&instruction))
+            break;
+    }
+    return size;
+}
+
+/* Puts a STREAM_PARTIAL before the block's record, which may be in the stream already. */
+static void settle_stream(struct thread *thread, const struct journal_fragment *source,
+                          const struct position *position)
+{
+    struct stream_state *stream = &thread_record(thread)->stream;
+    uint32_t record[STREAM_MAX_RECORD / sizeof(uint32_t)] = {position->block_counter};
+    size_t size;
+    if (thread->stop.mark_flags & MARK_COMMITTED) {
+        if (thread->stop.offset == source->size)
+            return;
+        /* A call's code is shared, so this may be another fragment's record. */
+        size = stream->cursor - thread->last_record;
+        stream->cursor = thread->last_record;
+        memcpy(record, (const void *)stream->cursor, size);
+    } else {
+        if (thread->stop.offset == position->block_start && !(thread->stop.mark_flags & MARK_REPEATING))
+            return;
+        size = record_size(source, position->block_start);
+        size_t present = smaller(size, stream->chunk_start + STREAM_CHUNK_SIZE - stream->cursor);
+        memcpy(record, (const void *)stream->cursor, present);
+        record[0] = position->block_counter;
+    }
+    const uint64_t values[] = {thread->pc, thread->registers[X86_RCX], thread->flags};
+    stream_reserve(thread, sizeof(struct stream_marker) + sizeof values + size);
+    stream_mark(thread, STREAM_PARTIAL, values, 3);
+    memcpy((void *)stream->cursor, record, size);
+    stream_advance(thread, size);
+}
+
 void recovery_settle_counts(struct thread *thread)
 {
     const struct journal_fragment *source = cache_fragment(thread->stop.fragment)->source;
     unsigned offset = thread->stop.offset;
     unsigned flags = thread->stop.mark_flags;
+    struct position position = locate(source, offset);
+    if (stream_mode())
+        settle_stream(thread, source, &position);
     thread->stop.fragment = 0;
 
-    uint32_t block_counter = source->first_counter;
-    uint32_t next_counter = block_counter + 1;
-    struct x86_instruction instruction;
-    for (unsigned at = 0; at < source->size; at += instruction.length) {
-        x86_decode(source->code + at, source->size - at, &instruction);
-        if (at == offset)
-            break;
-        next_counter += journal_has_own_counter(&instruction);
-        if (x86_is_conditional(&instruction))
-            block_counter = next_counter++;
-    }
     if (flags & MARK_REPEATING)
-        *thread_counter(thread, next_counter) = thread->transfer - thread->registers[X86_RCX];
+        *thread_counter(thread, position.own_counter) = thread->transfer - thread->registers[X86_RCX];
     if (flags & MARK_GATHERING)
-        *thread_counter(thread, next_counter) += variable_work_lanes_done(&instruction, thread->lane_mask);
-
+        *thread_counter(thread, position.own_counter) +=
+            variable_work_lanes_done(&position.instruction, thread->lane_mask);
     if (!(flags & MARK_COUNTED)) {
         if (offset == 0)
             return;
-        ++*thread_counter(thread, block_counter);
+        ++*thread_counter(thread, position.block_counter);
     }
     if (offset == source->size)
         return;

@@ -3,6 +3,7 @@
 #include "engine/code/guest_memory.h"
 #include "engine/code/operands.h"
 #include "engine/code/pages.h"
+#include "engine/code/recording.h"
 #include "engine/code/transfers.h"
 #include "engine/code/variable_work.h"
 #include "engine/runtime/report.h"
@@ -129,6 +130,9 @@ static void emit_piece(struct builder *builder, const struct section *section, s
     struct x86_instruction instruction;
     x86_decode(builder->source, X86_MAX_LENGTH, &instruction);
     builder_count(builder);
+    recording_before(builder, &instruction);
+    if (instruction.form->kind > X86_STRING)
+        recording_close_block(builder);
     if (journal_has_own_counter(&instruction))
         variable_work_emit(builder, &instruction);
     else if (instruction.form->kind <= X86_STRING)
@@ -143,10 +147,11 @@ static void emit_piece(struct builder *builder, const struct section *section, s
     builder_take_r11(builder);
     if (x86_written_registers(&instruction) & 1U << X86_RCX)
         emit_store_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
-    if (x86_is_conditional(&instruction)) {
+    recording_after(builder);
+    if (x86_is_conditional(&instruction))
         builder_begin_block(builder);
-        builder_count(builder);
-    }
+    if (!builder->committed)
+        recording_close_block(builder);
 }
 
 bool rseq_emit_section(struct builder *builder, size_t available)

@@ -3,6 +3,7 @@
 #include "engine/code/guest_memory.h"
 #include "engine/code/operands.h"
 #include "engine/code/pages.h"
+#include "engine/code/recording.h"
 #include "engine/code/rseq.h"
 #include "engine/code/transfers.h"
 #include "engine/code/variable_work.h"
@@ -179,7 +180,7 @@ static void emit_last(struct builder *builder, const struct x86_instruction *ins
 
 static void emit_body(struct builder *builder, const struct source *source)
 {
-    for (unsigned blocks = 1; blocks <= MAX_BLOCKS;) {
+    for (unsigned blocks = 1; blocks <= MAX_BLOCKS && !recording_is_full(builder);) {
         struct x86_instruction instruction;
         const uint8_t *bytes = builder_instruction(builder);
         size_t available = source->size - builder->offset;
@@ -187,13 +188,15 @@ static void emit_body(struct builder *builder, const struct source *source)
             instruction.length > available || !is_supported(&instruction) ||
             (builder->offset && rseq_starts_at(builder_pc(builder))))
             break;
+        recording_before(builder, &instruction);
         if (instruction.form->kind <= X86_STRING) {
             rseq_notice_descriptor(&instruction, bytes, builder_pc(builder));
             emit_plain(builder, &instruction);
+            recording_after(builder);
             builder->offset += instruction.length;
             continue;
         }
-        builder_count(builder);
+        recording_close_block(builder);
         if (!x86_is_conditional(&instruction)) {
             emit_last(builder, &instruction);
             return;
@@ -203,7 +206,7 @@ static void emit_body(struct builder *builder, const struct source *source)
         builder_begin_block(builder);
         blocks++;
     }
-    builder_count(builder);
+    recording_close_block(builder);
     builder_mark(builder, 0);
     builder_jump(builder, OPCODE_JUMP, builder_pc(builder));
 }

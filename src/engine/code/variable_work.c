@@ -9,8 +9,7 @@ static void emit_repeated(struct builder *builder, const struct x86_instruction 
         emit_bytes(&builder->at, "\x89\xc9", 2); /* mov %ecx, %ecx, as the instruction itself will */
     emit_load_slot(&builder->at, X86_R11, counter);
     emit_add(&builder->at, X86_R11, X86_RCX);
-    builder_mark(builder, MARK_REPEATING);
-    builder_copy(builder, instruction);
+    operand_emit_instruction(builder, instruction, MARK_REPEATING);
     /* ~(~a + b) is a - b, and leaves the flags alone. */
     emit_bytes(&builder->at, "\x49\xf7\xd3", 3);
     emit_add(&builder->at, X86_R11, X86_RCX);
@@ -35,11 +34,17 @@ static void emit_mask_to_r11(uint8_t **at, const struct x86_instruction *instruc
     }
 }
 
+void variable_work_save_mask(struct builder *builder, const struct x86_instruction *instruction)
+{
+    builder_take_r11(builder);
+    emit_mask_to_r11(&builder->at, instruction);
+    emit_store_slot(&builder->at, X86_R11, SLOT_LANE_MASK);
+}
+
 static void emit_masked(struct builder *builder, const struct x86_instruction *instruction, int32_t counter)
 {
     /* The instruction may change its own mask, and may fault: read before it, and count after. */
-    emit_mask_to_r11(&builder->at, instruction);
-    emit_store_slot(&builder->at, X86_R11, SLOT_LANE_MASK);
+    variable_work_save_mask(builder, instruction);
     operand_emit_instruction(builder, instruction,
                              instruction->form->traits & X86_VECTOR_INDEX ? MARK_GATHERING : 0);
     builder_take_r11(builder);

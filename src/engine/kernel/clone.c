@@ -6,7 +6,7 @@
 #include "engine/runtime/gates.h"
 #include "engine/runtime/journal_writer.h"
 #include "engine/runtime/lock.h"
-#include "engine/runtime/report.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 
 #include <linux/sched.h>
@@ -60,6 +60,7 @@ _Noreturn static void start_child(struct thread *child, uint64_t stack)
     if (flags & CLONE_CLEAR_SIGHAND)
         clear_handlers(child->process);
     clone_publish_thread(child);
+    stream_mark_segments(child);
     signals_set_mask(child, child->signals.mask);
     gate_reenter();
 }
@@ -89,6 +90,7 @@ static void inherit(struct thread *child, struct thread *parent, uint64_t flags)
     record->process = flags & CLONE_THREAD ? elder->process : child->slot;
     record->parent_process = flags & CLONE_THREAD ? elder->parent_process : elder->process;
     memcpy(record->command, elder->command, sizeof record->command);
+    memcpy(record->root, elder->root, sizeof record->root);
     record->state = SLOT_THREAD_AWAITED;
 }
 
@@ -108,8 +110,13 @@ long call_clone(struct thread *thread, long number, const uint64_t arguments[6])
     if (result)
         return result;
 
+    uint32_t slot = arena_header->slot_count++;
+    /* Before the call, since a vfork child may fill its stream while the parent sleeps. */
+    stream_mark(thread, STREAM_CHILD, (uint64_t[]){slot, flags}, 2);
+    stream_flush(thread);
+
     engine_lock();
-    struct thread *child = thread_new(thread->process->descriptors[HIDDEN_ARENA], arena_header->slot_count++);
+    struct thread *child = thread_new(thread->process->descriptors[HIDDEN_ARENA], slot);
     result = -EAGAIN;
     if (child) {
         inherit(child, thread, flags);

@@ -7,6 +7,7 @@
 #include "engine/kernel/vector_state.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/lock.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 
 enum {
@@ -114,6 +115,7 @@ static bool push_frame(struct thread *thread, const struct caught_signal *signal
     if (alternate->ss_flags & STACK_AUTODISARM)
         *alternate = (stack_t){.ss_flags = SS_DISABLE};
     vector_state_reset();
+    stream_mark(thread, STREAM_SIGNAL, (uint64_t[]){thread->pc, thread->registers[X86_RSP], address}, 3);
     thread->registers[X86_RDI] = (uint64_t)signal->info.si_signo;
     thread->registers[X86_RSI] = address + offsetof(struct frame, info);
     thread->registers[X86_RDX] = address + offsetof(struct frame, context);
@@ -237,5 +239,6 @@ long delivery_return(struct thread *thread)
     else if (!vector_state_load((uint64_t)context.machine.fpregs))
         signals_die(SIGSEGV);
     delivery_set_stack(thread, context.stack);
+    stream_mark(thread, STREAM_SIGNAL_RETURN, (uint64_t[]){thread->pc, thread->registers[X86_RSP]}, 2);
     return 0;
 }

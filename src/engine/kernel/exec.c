@@ -85,6 +85,7 @@ static struct thread_record *prepare_record(struct thread *thread, const struct 
     record->process = thread_record(thread)->process;
     record->parent_process = thread_record(thread)->parent_process;
     record->executed = true;
+    memcpy(record->root, thread_record(thread)->root, sizeof record->root);
     record->engine_descriptor = descriptors[HIDDEN_ENGINE];
     record->program_descriptor = program->descriptor;
     struct text path = text_start(record->path, sizeof record->path);

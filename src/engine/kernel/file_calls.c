@@ -1,6 +1,7 @@
 #include "engine/kernel/file_calls.h"
 
 #include "engine/code/guest_memory.h"
+#include "engine/kernel/mappings.h"
 #include "engine/kernel/memory_calls.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/lock.h"
@@ -133,6 +134,7 @@ long call_open(struct thread *thread, long number, const uint64_t arguments[6])
 {
     unsigned path = number == SYS_openat || number == SYS_openat2;
     long descriptor = call_on_path(thread, number, arguments, path);
+    thread->opened_path = arguments[path];
     uint64_t flags = number == SYS_creat ? O_WRONLY : arguments[path + 1];
     if (descriptor < 0 || (number == SYS_openat2 && !guest_read(&flags, arguments[2], sizeof flags)) ||
         (flags & O_ACCMODE) == O_RDONLY)
@@ -146,6 +148,23 @@ long call_open(struct thread *thread, long number, const uint64_t arguments[6])
     else if (has_name(arguments[path], "comm"))
         names_open++;
     return descriptor;
+}
+
+long call_chroot(struct thread *thread, const uint64_t arguments[6])
+{
+    char root[PATH_MAX] = "";
+    long folder = sys(SYS_open, arguments[0], O_PATH | O_CLOEXEC);
+    if (folder >= 0) {
+        thread->opened_path = arguments[0];
+        mappings_outside_path((int)folder, root);
+        sys(SYS_close, folder);
+    }
+    long result = gate_syscall(SYS_chroot, arguments);
+    if (result == 0) {
+        struct text text = text_start(thread_record(thread)->root, sizeof thread_record(thread)->root);
+        text_add(&text, strcmp(root, "/") == 0 ? "" : root);
+    }
+    return result;
 }
 
 static void reread_thread_names(void)

@@ -7,6 +7,7 @@ long call_duplicate_onto(struct thread *thread, long number, const uint64_t argu
 long call_close_range(struct thread *thread, const uint64_t arguments[6]);
 long call_getdents(struct thread *thread, const uint64_t arguments[6]);
 long call_open(struct thread *thread, long number, const uint64_t arguments[6]);
+long call_chroot(struct thread *thread, const uint64_t arguments[6]);
 long call_write(long number, const uint64_t arguments[6]);
 
 /* For a call that follows or reads the link named by arguments[path], which a directory may precede. */

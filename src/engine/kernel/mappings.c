@@ -1,5 +1,6 @@
 #include "engine/kernel/mappings.h"
 
+#include "engine/code/guest_memory.h"
 #include "engine/runtime/descriptors.h"
 #include "engine/runtime/journal_writer.h"
 #include "engine/runtime/sys.h"
@@ -7,7 +8,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <linux/limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -47,6 +47,21 @@ static bool is_jitdump(const char *path)
     return length > 9 && memcmp(name, "jit-", 4) == 0 && strcmp(name + length - 5, ".dump") == 0;
 }
 
+void mappings_outside_path(int descriptor, char path[PATH_MAX])
+{
+    struct thread *thread = current_thread();
+    struct text text = text_start(path, PATH_MAX);
+    text_add(&text, thread_record(thread)->root);
+    size_t room = (size_t)(text.last - text.at);
+    char link[DESCRIPTOR_PATH_SIZE];
+    descriptor_proc_path(descriptor, link);
+    long length = sys(SYS_readlink, link, text.at, room);
+    if (length >= 0)
+        text.at[length] = '\0';
+    else if (!guest_read_string(text.at, thread->opened_path, room) || *text.at != '/')
+        *path = '\0'; /* a wrong guess does no harm either, since the file's identity is checked */
+}
+
 void mappings_describe_file(struct region *region, int descriptor, uint64_t offset)
 {
     struct stat file;
@@ -58,11 +73,8 @@ void mappings_describe_file(struct region *region, int descriptor, uint64_t offs
     if (!(region->protection & PROT_EXEC))
         return;
 
-    char link[DESCRIPTOR_PATH_SIZE];
     char path[PATH_MAX];
-    descriptor_proc_path(descriptor, link);
-    long length = sys(SYS_readlink, link, path, sizeof path - 1);
-    path[length < 0 ? 0 : length] = '\0';
+    mappings_outside_path(descriptor, path);
     struct journal_mapping mapping = {
         .kind = is_jitdump(path) ? MAPPING_JITDUMP : MAPPING_FILE,
         .bias = region->start - offset,

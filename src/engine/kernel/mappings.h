@@ -3,6 +3,11 @@
 
 #include "engine/code/regions.h"
 
+#include <linux/limits.h>
+
+/* An open file's path as the supervisor sees it, or an empty string. Needs no lock. */
+void mappings_outside_path(int descriptor, char path[PATH_MAX]);
+
 /* Completes a region that has just been mapped from `descriptor`. */
 void mappings_describe_file(struct region *region, int descriptor, uint64_t offset);
 

@@ -2,7 +2,7 @@
 
 #include "engine/code/recovery.h"
 #include "engine/runtime/gates.h"
-#include "engine/runtime/report.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
 
@@ -51,8 +51,10 @@ static void steer_to_engine(struct thread *thread, greg_t *registers)
         recovery_capture(thread, registers);
     if (in_cache || is_between(ip, gate_resume, gate_resume_end))
         registers[REG_RIP] = (greg_t)gate_reenter;
-    else if (is_between(ip, gate_syscall_check, gate_syscall_done))
+    if (is_between(ip, gate_syscall_check, gate_syscall_done)) {
+        thread->syscall_began = registers[REG_RCX] != 0;
         registers[REG_RIP] = (greg_t)gate_syscall_interrupted;
+    }
 }
 
 /* Whether a trap from the program's own trap flag follows a whole instruction of the program's. */
@@ -65,8 +67,12 @@ static bool trace_trap_is_due(struct thread *thread, greg_t *registers)
         thread->signals.trap_flag_taken = true;
         return false;
     }
-    return thread->signals.traced && cache_contains(ip) && recovery_find_pc(ip, &pc) &&
-           pc != thread->signals.traced_pc;
+    if (!thread->signals.traced || !cache_contains(ip) || !recovery_find_pc(ip, &pc))
+        return false;
+    /* A repeated instruction traps after each iteration. */
+    return pc != thread->signals.traced_pc ||
+           ((cache_find_mark(ip)->flags & MARK_REPEATING) &&
+            (uint32_t)registers[REG_RCX] != (uint32_t)thread->registers[X86_RCX]);
 }
 
 static void finish_probe(struct thread *thread, int number, greg_t *registers)
@@ -85,6 +91,7 @@ static bool absorb_fault(struct thread *thread, const siginfo_t *info, greg_t *r
 {
     greg_t ip = registers[REG_RIP];
     uint64_t pc;
+    uint64_t cursor;
     if (thread->signals.probed_code) {
         finish_probe(thread, info->si_signo, registers);
     } else if (is_between(ip, gate_may_fault, gate_may_fault_end)) {
@@ -95,6 +102,8 @@ static bool absorb_fault(struct thread *thread, const siginfo_t *info, greg_t *r
         steer_to_engine(thread, registers);
     } else if (!cache_contains((uint64_t)ip)) {
         fail_at("the engine crashed", info->si_signo, ip);
+    } else if (info->si_signo == SIGSEGV && (cursor = stream_absorb_fault(thread, (uint64_t)info->si_addr))) {
+        registers[REG_R11] = (greg_t)cursor;
     } else if (!recovery_find_pc((uint64_t)ip, &pc)) {
         fail_at("the program faulted where the engine cannot recover its state", info->si_signo, ip);
     } else {

@@ -10,6 +10,7 @@
 #include "engine/kernel/signal_calls.h"
 #include "engine/kernel/vector_state.h"
 #include "engine/runtime/gates.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 
 #include <asm/prctl.h>
@@ -33,6 +34,7 @@ static long call_arch_prctl(struct thread *thread, const uint64_t arguments[6])
         if (arguments[1] >= (1ULL << 47) - PAGE_BYTES)
             return -EPERM;
         thread->guest_gs = arguments[1];
+        stream_mark_segments(thread);
         return 0;
     }
     /* Faulting cpuid and shadow stacks would catch the engine rather than the program. */
@@ -43,6 +45,8 @@ static long call_arch_prctl(struct thread *thread, const uint64_t arguments[6])
     long result = gate_syscall(SYS_arch_prctl, arguments);
     if (request == ARCH_REQ_XCOMP_PERM)
         vector_state_remeasure();
+    if (request == ARCH_SET_FS && result == 0)
+        stream_mark_segments(thread);
     return result;
 }
 
@@ -209,6 +213,8 @@ static long route(struct thread *thread, long number, const uint64_t a[6])
     case SYS_writev:
     case SYS_pwritev:
         return call_write(number, a);
+    case SYS_chroot:
+        return call_chroot(thread, a);
     case SYS_readlink:
     case SYS_stat:
     case SYS_access:
@@ -248,7 +254,10 @@ bool syscall_perform(struct thread *thread)
         registers[X86_RAX] = (uint64_t)result;
         return true;
     }
-    registers[X86_RCX] = rcx;
-    registers[X86_R11] = r11;
+    if (!thread->syscall_began) {
+        registers[X86_RCX] = rcx;
+        registers[X86_R11] = r11;
+    }
+    thread->syscall_began = false;
     return false;
 }

@@ -60,6 +60,7 @@ GATE(gate_resume_end):
 
 GATE(gate_syscall):
     load_syscall_arguments
+    xor %ecx, %ecx              /* which shows a handler whether the call has begun */
 GATE(gate_syscall_check):
     cmpl $0, %gs:SLOT_SIGNAL_PENDING
     jne gate_syscall_interrupted

@@ -11,8 +11,9 @@
 #define SLOT_SELF 176
 #define SLOT_GUEST_GS 184
 #define SLOT_RSEQ_FIELD 192
-#define SLOT_EXIT 200
-#define SLOT_SIGNAL_PENDING 204
+#define SLOT_LAST_RECORD 200
+#define SLOT_EXIT 208
+#define SLOT_SIGNAL_PENDING 212
 
 /* The thread's slot of the arena is mapped here. */
 #define SLOT_RECORD 8192

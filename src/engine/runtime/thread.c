@@ -17,17 +17,19 @@ _Static_assert(offsetof(struct thread, next) == SLOT_NEXT, "slots.h");
 _Static_assert(offsetof(struct thread, self) == SLOT_SELF, "slots.h");
 _Static_assert(offsetof(struct thread, guest_gs) == SLOT_GUEST_GS, "slots.h");
 _Static_assert(offsetof(struct thread, rseq_field) == SLOT_RSEQ_FIELD, "slots.h");
+_Static_assert(offsetof(struct thread, last_record) == SLOT_LAST_RECORD, "slots.h");
 _Static_assert(offsetof(struct thread, exit) == SLOT_EXIT, "slots.h");
 _Static_assert(offsetof(struct thread, signal_pending) == SLOT_SIGNAL_PENDING, "slots.h");
 _Static_assert(sizeof(struct thread) <= SLOT_RECORD, "slots.h");
 
-/* A thread's area: scratch, a gap, the signal stack, the engine's stack, `struct thread`, its slot. */
+/* A thread's area: scratch, the stream, the signal stack, the engine's stack, `struct thread`, its slot. */
 enum {
     SCRATCH_SIZE = 7 << 20,
     SIGNAL_STACK_SIZE = 48 << 10,
     ENGINE_STACK_SIZE = 48 << 10,
     STACKS_SIZE = SIGNAL_STACK_SIZE + ENGINE_STACK_SIZE,
-    THREAD_OFFSET = 8 << 20,
+    CHUNK_STRIDE = STREAM_CHUNK_SIZE + PAGE_BYTES,
+    THREAD_OFFSET = 12 << 20,
     MAX_COUNTERS = (ZONE_THREAD_SIZE - THREAD_OFFSET - SLOT_RECORD - THREAD_COUNTERS_OFFSET) / 8,
 };
 
@@ -59,12 +61,34 @@ static struct thread *find_area(void)
     return thread;
 }
 
+uint64_t thread_chunk(const struct thread *thread, unsigned index)
+{
+    return (uint64_t)thread - THREAD_OFFSET + SCRATCH_SIZE + (uint64_t)index * CHUNK_STRIDE;
+}
+
+static bool map_slot(struct thread *thread, int arena, uint64_t offset)
+{
+    const int protection = PROT_READ | PROT_WRITE;
+    struct thread_record *record = thread_record(thread);
+    if (zone_try_map((uint64_t)record, slot_size(counter_capacity), protection, arena, offset))
+        return false;
+    for (unsigned i = 0; arena_header->stream_mode && i < STREAM_CHUNK_COUNT; i++)
+        if (zone_try_map(thread_chunk(thread, i), STREAM_CHUNK_SIZE, protection, arena,
+                         offset + STREAM_OFFSET + (uint64_t)i * STREAM_CHUNK_SIZE))
+            return false;
+    record->stream.cursor = record->stream.chunk_start = thread_chunk(thread, 0);
+    return true;
+}
+
 struct thread *thread_new(int arena_descriptor, uint32_t slot)
 {
     struct thread *thread = find_area();
-    if (!thread || zone_try_map((uint64_t)thread_record(thread), slot_size(counter_capacity),
-                                PROT_READ | PROT_WRITE, arena_descriptor, slot * ARENA_SLOT_SIZE))
+    if (!thread)
         return NULL;
+    if (!map_slot(thread, arena_descriptor, slot * ARENA_SLOT_SIZE)) {
+        thread_detach(thread);
+        return NULL;
+    }
     memset(thread, 0, offsetof(struct thread, own_process));
     thread->self = thread;
     thread->slot = slot;
@@ -85,6 +109,8 @@ void thread_adopt(struct thread *thread)
 void thread_detach(struct thread *thread)
 {
     sys(SYS_munmap, thread_record(thread), slot_size(counter_capacity));
+    if (arena_header->stream_mode)
+        sys(SYS_munmap, thread_chunk(thread, 0), STREAM_CHUNK_COUNT * CHUNK_STRIDE);
     thread->slot = 0;
 }
 

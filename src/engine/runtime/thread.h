@@ -68,7 +68,8 @@ struct thread {
     uint64_t next; /* the translated code to resume at */
     struct thread *self;
     uint64_t guest_gs;
-    uint64_t rseq_field; /* the address of the registered rseq_cs */
+    uint64_t rseq_field;  /* the address of the registered rseq_cs */
+    uint64_t last_record; /* in the stream, for when a signal takes its last instruction back */
     uint32_t exit;
     volatile uint32_t signal_pending;
 
@@ -82,6 +83,9 @@ struct thread {
     uint64_t retried_fault; /* see pages_absorb_write_fault */
 
     uint64_t clone_flags; /* that it was made with */
+    uint64_t opened_path; /* the last, which names a library where there is no /proc to ask */
+    bool syscall_began;   /* the kernel itself rewound the interrupted call */
+
     uint32_t slot;
     struct process *process;
     struct thread_signals signals;
@@ -110,6 +114,9 @@ static inline uint64_t *thread_counter(struct thread *thread, uint32_t counter)
 {
     return (uint64_t *)((char *)thread + counter_slot(counter));
 }
+
+/* Where a chunk of the thread's stream is mapped. An unmapped page follows each. */
+uint64_t thread_chunk(const struct thread *thread, unsigned index);
 
 /* All that follows needs the engine's lock, except thread_adopt and thread_scratch. */
 

@@ -63,7 +63,8 @@ static enum x86_kind kind_of(const ZydisDecodedInstruction *instruction, const Z
         return X86_XGETBV;
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
-        return X86_GS_BASE;
+    case ZYDIS_MNEMONIC_WRFSBASE:
+        return X86_SEGMENT_BASE;
     case ZYDIS_MNEMONIC_LGS:
         return X86_LOAD_GS;
     case ZYDIS_MNEMONIC_MOV:

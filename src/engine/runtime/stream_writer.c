@@ -1,0 +1,94 @@
+#include "engine/runtime/stream_writer.h"
+
+#include "engine/runtime/sys.h"
+#include "engine/runtime/text.h"
+
+#include <asm/prctl.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <time.h>
+
+static bool supervisor_lives(const struct thread *thread)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_len = 1};
+    return sys(SYS_fcntl, thread->process->descriptors[HIDDEN_ARENA], F_GETLK, &lock) ||
+           lock.l_type != F_UNLCK;
+}
+
+/* Returns false once nobody reads the stream: a program that outlives reckon must not hang. */
+static bool wait_until_unread(struct thread *thread, uint32_t most)
+{
+    static _Atomic bool abandoned;
+    const struct timespec patience = {.tv_nsec = 50000000};
+    struct stream_state *stream = &thread_record(thread)->stream;
+    for (uint32_t consumed; !abandoned && stream->published - (consumed = stream->consumed) > most;)
+        if (sys(SYS_futex, &stream->consumed, FUTEX_WAIT, consumed, &patience) == -ETIMEDOUT)
+            abandoned = !supervisor_lives(thread);
+    return !abandoned;
+}
+
+void stream_flush(struct thread *thread)
+{
+    if (!stream_mode())
+        return;
+    struct stream_state *stream = &thread_record(thread)->stream;
+    stream->sizes[stream->published % STREAM_CHUNK_COUNT] = (uint32_t)(stream->cursor - stream->chunk_start);
+    stream->cursor = stream->chunk_start;
+    stream->published++;
+    arena_header->stream_news++;
+    sys(SYS_futex, &arena_header->stream_news, FUTEX_WAKE, INT32_MAX);
+    wait_until_unread(thread, STREAM_CHUNK_COUNT - 1);
+    stream->cursor = stream->chunk_start = thread_chunk(thread, stream->published % STREAM_CHUNK_COUNT);
+}
+
+void *stream_reserve(struct thread *thread, size_t size)
+{
+    const struct stream_state *stream = &thread_record(thread)->stream;
+    if (stream->cursor + size > stream->chunk_start + STREAM_CHUNK_SIZE)
+        stream_flush(thread);
+    return (void *)stream->cursor;
+}
+
+void stream_advance(struct thread *thread, size_t size)
+{
+    __asm__ volatile("" : : : "memory"); /* SIGKILL must not find the cursor ahead of the bytes */
+    thread_record(thread)->stream.cursor += size;
+}
+
+void stream_mark(struct thread *thread, enum stream_marker_type type, const uint64_t *values, size_t count)
+{
+    if (!stream_mode())
+        return;
+    size_t size = sizeof(struct stream_marker) + count * sizeof *values;
+    struct stream_marker *marker = stream_reserve(thread, size);
+    marker->type = STREAM_MARKER | type;
+    marker->size = (uint32_t)size;
+    memcpy(marker + 1, values, count * sizeof *values);
+    stream_advance(thread, size);
+}
+
+void stream_mark_segments(struct thread *thread)
+{
+    uint64_t bases[2] = {0, thread->guest_gs};
+    if (stream_mode() && sys(SYS_arch_prctl, ARCH_GET_FS, &bases[0]) == 0)
+        stream_mark(thread, STREAM_SEGMENTS, bases, 2);
+}
+
+const uint64_t *stream_ask(struct thread *thread, const uint64_t *values, size_t count)
+{
+    stream_mark(thread, STREAM_REQUEST, values, count);
+    stream_flush(thread);
+    return stream_mode() && wait_until_unread(thread, 0) ? thread_record(thread)->stream.reply : NULL;
+}
+
+uint64_t stream_absorb_fault(struct thread *thread, uint64_t address)
+{
+    const struct stream_state *stream = &thread_record(thread)->stream;
+    uint64_t record = stream->cursor;
+    uint64_t end = stream->chunk_start + STREAM_CHUNK_SIZE;
+    if (!stream_mode() || address - end >= PAGE_BYTES)
+        return 0;
+    stream_flush(thread);
+    memcpy((void *)stream->cursor, (const void *)record, end - record);
+    return stream->cursor;
+}

@@ -1,0 +1,33 @@
+/* A thread's end of its record stream (see journal/stream.h). With the stream off, these do nothing. */
+#pragma once
+
+#include "engine/runtime/report.h"
+#include "engine/runtime/thread.h"
+
+static inline enum stream_mode stream_mode(void)
+{
+    return arena_header->stream_mode;
+}
+
+enum {
+    SLOT_CURSOR = SLOT_RECORD + offsetof(struct thread_record, stream.cursor)
+};
+
+/* Space for `size` bytes at the cursor, which the caller then advances with stream_advance. */
+void *stream_reserve(struct thread *thread, size_t size);
+void stream_advance(struct thread *thread, size_t size);
+
+void stream_mark(struct thread *thread, enum stream_marker_type type, const uint64_t *values, size_t count);
+void stream_mark_segments(struct thread *thread);
+
+/* Hands the current chunk over, however little it holds. */
+void stream_flush(struct thread *thread);
+
+/* Writes a STREAM_REQUEST and waits until the supervisor has read it. Returns the reply, or NULL. */
+const uint64_t *stream_ask(struct thread *thread, const uint64_t *values, size_t count);
+
+/*
+ * For the signal handler. Translated code finds a chunk full by running into the gap behind it. If that
+ * is what happened, moves the unfinished record to the next chunk and returns where it is now; else zero.
+ */
+uint64_t stream_absorb_fault(struct thread *thread, uint64_t address);

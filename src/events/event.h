@@ -1,0 +1,57 @@
+/* An event that someone asked for: how the kernel would count it, and what can stand in for it. */
+#pragma once
+
+#include "base/array.h"
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum event_kind {
+    EVENT_HARDWARE, /* needs a PMU */
+    EVENT_KERNEL,   /* software events, timers, tracepoints, breakpoints and MSRs */
+    EVENT_ENGINE,   /* has no encoding: only `stand_in` gives it */
+    EVENT_ELAPSED,  /* has no encoding: the wall clock */
+};
+
+struct event_encoding {
+    struct perf_event_attr attr; /* size, what to count, the modifiers, and any period or frequency */
+    const char *pmu;             /* interned, like `cpus`; NULL for the kernel's own events */
+    const char *cpus;            /* the CPUs that have this PMU, as in "0-7,16"; NULL for all */
+    bool system_wide;            /* it counts for a package, and cannot follow a process */
+};
+
+struct event {
+    char *name; /* as typed, or as its name= term says */
+    enum event_kind kind;
+    /* One, or one for each kind of core of a hybrid CPU or each box of an uncore unit. Their counts add. */
+    ARRAY(struct event_encoding) encodings;
+    char *obstacle;       /* why the kernel must not be asked for it here, or NULL */
+    const char *stand_in; /* the engine's event that has the same meaning, or NULL */
+    bool simulated;       /* the stand-in needs the cache and branch model */
+    bool modes_given;     /* user or kernel mode was chosen, and must not be narrowed silently */
+    size_t leader;        /* the index of its group's first event; its own when it is alone */
+    double scale;         /* one count is `scale` of `unit`; zero for a plain count */
+    const char *unit;     /* interned */
+};
+
+typedef ARRAY(struct event) EventList; /* zeroed memory is an empty list */
+
+void event_clear(struct event *event);
+void event_list_clear(EventList *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EventList, event_list_clear)
+
+void event_add_encoding(struct event *event, uint32_t type, uint64_t config);
+
+/* Keeps the first obstacle. */
+void event_obstruct(struct event *event, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Compares names as libpmc does: letter case is ignored, and " ._-:" are all the same. */
+gboolean event_names_equal(const void *a, const void *b);
+guint event_name_hash(const void *name);
+
+/* Whether `name` is among `names`, which spaces separate. */
+bool event_name_among(const char *name, const char *names);
+
+/* Whether each word of `pattern` occurs in `name` or `description`, or matches `name` as a glob. */
+bool event_name_matches(const char *pattern, const char *name, const char *description);

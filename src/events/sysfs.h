@@ -1,0 +1,36 @@
+/* What the kernel says about its PMUs and CPUs. RECKON_SYSFS names a tree to read in place of /sys. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct pmu {
+    const char *name; /* interned, like `cpus` */
+    uint32_t type;
+    const char *cpus; /* NULL for all */
+    bool core;        /* the processor's own counters, or those of one kind of its cores */
+    bool system_wide;
+};
+
+typedef ARRAY(struct pmu) PmuList;
+typedef ARRAY(int) CpuList;
+
+/* Sorted by name. The caller frees the items. */
+PmuList sysfs_pmus(void);
+
+/* Whether `pmu` is called `name`, or is a numbered box of that unit, as uncore_imc_0 is of imc. */
+bool pmu_answers_to(const struct pmu *pmu, const char *name);
+
+/* A file's text without surrounding space, or NULL. The path is relative to /sys. */
+char *sysfs_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
+char *sysfs_read_pmu(const char *pmu, const char *folder, const char *name);
+
+/* The sorted names in a PMU's "events" or "format" folder, without the files that qualify another. */
+GStrv sysfs_list_pmu(const char *pmu, const char *folder);
+
+/* Appends the CPUs of a list such as "0-3,8", each once. */
+bool cpu_list_parse(CpuList *list, const char *text, GError **error);
+bool cpu_list_has(const CpuList *list, int cpu);
+CpuList sysfs_online_cpus(void);

@@ -1,8 +1,8 @@
 #include "export/export.h"
 #include "base/suggest.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "profile/file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -94,7 +94,7 @@ static int export_main(int argc, char **argv, GError **error)
     const struct format *format = find_format(format_name, path, error);
     if (!format || !check_destination(format, input, path, error))
         return 0;
-    g_autoptr(Profile) profile = profile_read(input, error);
+    g_autoptr(Profile) profile = input_read(input, error);
     struct export_request request = {.profile = profile};
     g_autoptr(GString) text = g_string_new(NULL);
     if (profile && select_events(&request, events, error) && format->write(text, &request, error))

@@ -3,5 +3,5 @@
 
 #include "profile/profile.h"
 
-/* Reads one of reckon's profiles or a perf.data file. Returns NULL on failure. */
+/* Reads one of reckon's profiles or a perf.data file; "-" is standard input. Returns NULL on failure. */
 struct profile *input_read(const char *path, GError **error);

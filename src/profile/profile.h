@@ -31,6 +31,9 @@ struct profile_event {
     uint64_t samples; /* zero unless sampled */
 };
 
+/* The object, and its one function, that stands for frames missing from the middle of a sampled stack. */
+#define PROFILE_GAP_NAME "[truncated]"
+
 enum object_kind {
     OBJECT_FILE,      /* a mapped file */
     OBJECT_VDSO,      /* the kernel's shared object; its whole image is one code range */

@@ -112,11 +112,14 @@ static void add_function(struct part *part, struct extent extent)
     const struct jit_function *logged = extent.known;
     g_autofree char *name = symbol_display_name(
         &(struct symbol){extent.address, .name = logged ? logged->name : NULL, .kind = SYMBOL_FUNCTION});
+    bool is_gap = g_str_equal(part_object(part)->path, PROFILE_GAP_NAME);
     g_auto(CodeOrigin) origin = {0};
     if (logged)
         origin = jit_function_describe(logged);
     part_add_function(part,
-                      (struct profile_function){.name = name, .address = extent.address, .size = extent.size},
+                      (struct profile_function){.name = is_gap ? PROFILE_GAP_NAME : name,
+                                                .address = extent.address,
+                                                .size = extent.size},
                       &origin);
 }
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "resolve/generated.h"
+#include "resolve/kernel.h"
 #include "resolve/mapped.h"
 #include "resolve/shelf.h"
 #include "resolve/source_text.h"
@@ -62,7 +63,7 @@ static void resolve_part(void *context, size_t index)
         generated_resolve(part, resolution->logs);
         break;
     case OBJECT_KERNEL:
-        mapped_resolve(part, NULL);
+        kernel_resolve(part);
         break;
     }
 }

@@ -1,2 +1,2 @@
-reckon_module(supervise stream profile journal)
+reckon_module(supervise native stream profile journal)
 add_dependencies(supervise reckon-engine)

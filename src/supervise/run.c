@@ -1,8 +1,8 @@
 #include "supervise/run.h"
 
+#include "native/relay.h"
 #include "supervise/census.h"
 #include "supervise/launch.h"
-#include "supervise/relay.h"
 #include "x86/levels.h"
 
 #include <string.h>
@@ -129,7 +129,7 @@ static bool supervise(const struct arena *arena, const struct engine_options *op
 {
     struct census *census = census_new(arena, options, profile);
     struct relay relay;
-    relay_begin(&relay, arena->header);
+    relay_begin(&relay, arena->header->last_senders);
     relay.child = launch_engine(arena, options, &relay.original_mask, error);
     bool started = relay.child > 0;
     if (started) {

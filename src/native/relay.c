@@ -1,5 +1,6 @@
-#include "supervise/relay.h"
+#include "native/relay.h"
 
+#include <glib.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 
@@ -19,9 +20,10 @@ static sigset_t relayed_signals(void)
     return set;
 }
 
-void relay_begin(struct relay *relay, struct arena_header *header)
+void relay_begin(struct relay *relay, _Atomic int32_t *last_senders)
 {
-    *relay = (struct relay){.header = header};
+    *relay = (struct relay){0};
+    relay->last_senders = last_senders;
     sigset_t set = relayed_signals();
     pthread_sigmask(SIG_BLOCK, &set, &relay->original_mask);
     /* With SIGCHLD ignored, the exit status would be lost. */
@@ -67,9 +69,12 @@ static void pass_on(struct relay *relay, const siginfo_t *info)
 {
     if (relay->ended || info->si_code > 0)
         return;
-    g_usleep(GROUP_SIGNAL_DELAY_US);
-    if (atomic_exchange(&relay->header->last_senders[info->si_signo], 0) != info->si_pid || !info->si_pid)
-        kill(relay->child, info->si_signo);
+    if (relay->last_senders) {
+        g_usleep(GROUP_SIGNAL_DELAY_US);
+        if (atomic_exchange(&relay->last_senders[info->si_signo], 0) == info->si_pid && info->si_pid)
+            return;
+    }
+    kill(relay->child, info->si_signo);
 }
 
 bool relay_wait(struct relay *relay, long microseconds)
@@ -77,9 +82,11 @@ bool relay_wait(struct relay *relay, long microseconds)
     sigset_t set = relayed_signals();
     siginfo_t info;
     int number = sigtimedwait(&set, &info, &(struct timespec){0, microseconds * 1000});
-    if (number > 0 && number != SIGCHLD)
+    if (number == SIGTSTP && !relay->child)
+        stop_likewise(number);
+    if (number > 0 && number != SIGCHLD && relay->child)
         pass_on(relay, &info);
-    if (number > 0)
+    if (number > 0 && relay->child)
         check_child(relay);
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }

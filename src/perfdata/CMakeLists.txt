@@ -1,0 +1,1 @@
+reckon_module(perfdata records PkgConfig::ZSTD)

@@ -1,0 +1,1 @@
+reckon_module(records unwind profile)

@@ -1,0 +1,335 @@
+#include "records/builder.h"
+
+#include "records/event_name.h"
+#include "records/stacks.h"
+#include "records/tables.h"
+
+#include <inttypes.h>
+
+#define KERNEL_PID UINT32_MAX
+#define KERNEL_MAPPING "[kernel.kallsyms]"
+
+struct event {
+    struct perf_event_attr attr;
+    const char *name;
+    bool sampled;
+};
+
+struct counter {
+    uint32_t event;
+    uint64_t last_reading;
+};
+
+struct builder {
+    const struct record_origin *origin;
+    struct profile *profile;
+    struct tasks *tasks;
+    struct modules *modules;
+    struct stacks *stacks;
+    ARRAY(struct event) events;
+    GHashTable *counters; /* by ID */
+    uint64_t lost_records, lost_samples, throttles;
+};
+
+struct builder *builder_new(const struct record_origin *origin)
+{
+    struct builder *builder = g_new0(struct builder, 1);
+    builder->origin = origin;
+    builder->profile = profile_new();
+    builder->tasks = tasks_new(builder->profile);
+    builder->modules = modules_new(builder->profile, builder->tasks, origin);
+    builder->stacks = stacks_new(builder->profile, builder->modules, origin);
+    builder->counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return builder;
+}
+
+void builder_free(struct builder *builder)
+{
+    stacks_free(builder->stacks);
+    modules_free(builder->modules);
+    tasks_free(builder->tasks);
+    profile_free(builder->profile);
+    g_hash_table_unref(builder->counters);
+    g_free(builder->events.items);
+    g_free(builder);
+}
+
+struct profile *builder_profile(struct builder *builder)
+{
+    return builder->profile;
+}
+
+uint32_t builder_add_event(struct builder *builder, const struct perf_event_attr *attr)
+{
+    g_autofree char *name = event_name_from_attr(attr);
+    return (uint32_t)ARRAY_PUSH(builder->events,
+                                (struct event){*attr, profile_intern(builder->profile, name), false});
+}
+
+size_t builder_event_count(const struct builder *builder)
+{
+    return builder->events.count;
+}
+
+void builder_name_event(struct builder *builder, uint32_t event, const char *name)
+{
+    if (event < builder->events.count && *name)
+        builder->events.items[event].name = profile_intern(builder->profile, name);
+}
+
+void builder_add_id(struct builder *builder, uint32_t event, uint64_t id)
+{
+    struct counter counter = {.event = event};
+    g_hash_table_insert(builder->counters, GSIZE_TO_POINTER(id), g_memdup2(&counter, sizeof counter));
+}
+
+uint32_t builder_event_of_id(const struct builder *builder, uint64_t id)
+{
+    const struct counter *counter = g_hash_table_lookup(builder->counters, GSIZE_TO_POINTER(id));
+    return counter ? counter->event : PROFILE_NONE;
+}
+
+static void read_command(struct builder *builder, struct process *process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%u/cmdline", process->pid);
+    g_autofree char *words = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &words, &size, NULL) || !size)
+        return;
+    for (size_t i = 0; i + 1 < size; i++)
+        if (!words[i])
+            words[i] = ' ';
+    process->command = profile_intern(builder->profile, words);
+}
+
+void builder_add_thread(struct builder *builder, uint32_t pid, uint32_t tid, const char *name)
+{
+    tasks_rename(builder->tasks, tasks_find(builder->tasks, pid, tid), name, false);
+}
+
+void builder_add_code(struct builder *builder, uint32_t pid, const struct mapped_code *code)
+{
+    modules_map(builder->modules, tasks_find(builder->tasks, pid, pid)->process, code);
+}
+
+void builder_expect_build_id(struct builder *builder, const char *path, const char *build_id)
+{
+    modules_expect_build_id(builder->modules, path, build_id);
+}
+
+void builder_add_lost(struct builder *builder, uint64_t count)
+{
+    builder->lost_samples += count;
+}
+
+void builder_next_round(struct builder *builder)
+{
+    stacks_next_round(builder->stacks);
+}
+
+/* The records that perf makes up itself have no ID, and the layout of the first event. */
+static uint32_t event_of(const struct builder *builder, const struct record *record)
+{
+    uint64_t id = builder->events.count > 1 ? record_id(record, &builder->events.items[0].attr) : 0;
+    uint32_t event = id ? builder_event_of_id(builder, id) : 0;
+    return event == PROFILE_NONE && record->type != PERF_RECORD_SAMPLE ? 0 : event;
+}
+
+uint64_t builder_time_of(const struct builder *builder, const struct record *record)
+{
+    uint32_t event = event_of(builder, record);
+    return event == PROFILE_NONE ? 0 : record_time(record, &builder->events.items[event].attr);
+}
+
+static void add_sample(struct builder *builder, struct profile_sample sample, uint32_t event, uint64_t period)
+{
+    sample.event = event;
+    sample.period = period;
+    builder->events.items[event].sampled = true;
+    ARRAY_PUSH(builder->profile->samples, sample);
+}
+
+static bool take_sample(struct builder *builder, const struct record *record)
+{
+    uint32_t event = event_of(builder, record);
+    struct sample_record sample;
+    if (event == PROFILE_NONE || !sample_parse(record, &builder->events.items[event].attr, &sample))
+        return false;
+    const struct perf_event_attr *attr = &builder->events.items[event].attr;
+    struct thread *thread = tasks_find(builder->tasks, sample.pid, sample.tid);
+    if (builder->origin->live && !thread->process->command && sample.mode == PERF_RECORD_MISC_USER)
+        read_command(builder, thread->process);
+    struct profile_sample row = {.time_ns = sample.time,
+                                 .thread = tasks_thread_index(builder->tasks, thread),
+                                 .frame = stacks_add(builder->stacks, thread, &sample, attr)};
+    if (!sample.readings.left || !(attr->read_format & PERF_FORMAT_ID)) {
+        add_sample(builder, row, event, sample.period);
+        return true;
+    }
+    /* A leader's sample stands for what each counter of its group has gained since the last one. */
+    for (uint64_t id = 0, value = 0; sample_next_reading(&sample, attr, &id, &value);) {
+        struct counter *counter = g_hash_table_lookup(builder->counters, GSIZE_TO_POINTER(id));
+        if (!counter)
+            return false;
+        if (value > counter->last_reading)
+            add_sample(builder, row, counter->event, value - counter->last_reading);
+        counter->last_reading = value;
+    }
+    return true;
+}
+
+/* The kernel's mapping is named after a symbol, whose address shows where that boot had put it. */
+static void note_kernel_mapping(struct builder *builder, const struct mapped_code *code)
+{
+    if (!g_str_has_prefix(code->path, KERNEL_MAPPING))
+        return;
+    g_autofree char *anchor =
+        g_strdup_printf("%" PRIx64 " %s", code->offset, code->path + strlen(KERNEL_MAPPING));
+    profile_set_fact(builder->profile, "kernel-anchor", anchor);
+}
+
+static bool take_mapping(struct builder *builder, const struct record *record)
+{
+    struct fields body = record->body;
+    uint32_t pid = fields_u32(&body);
+    fields_u32(&body);
+    struct mapped_code code = {.start = fields_u64(&body)};
+    code.size = fields_u64(&body);
+    code.offset = fields_u64(&body);
+    g_autofree char *build_id = NULL;
+    if (record->type == PERF_RECORD_MMAP2) {
+        struct fields identity = fields_take(&body, 3, sizeof(uint64_t));
+        if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+            size_t size = fields_u32(&identity) & UINT8_MAX;
+            code.build_id = build_id = size ? build_id_text(identity.at, MIN(size, identity.left)) : NULL;
+        } else {
+            fields_u64(&identity); /* the device */
+            code.inode = fields_u64(&identity);
+        }
+        fields_u64(&body); /* protection and flags */
+    }
+    code.path = fields_text(&body);
+    if (body.overrun)
+        return false;
+    if (pid == KERNEL_PID)
+        note_kernel_mapping(builder, &code);
+    else if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+        builder_add_code(builder, pid, &code);
+    return true;
+}
+
+static bool take_name(struct builder *builder, const struct record *record)
+{
+    struct fields body = record->body;
+    uint32_t pid = fields_u32(&body);
+    struct thread *thread = tasks_find(builder->tasks, pid, fields_u32(&body));
+    bool by_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
+    tasks_rename(builder->tasks, thread, fields_text(&body), by_exec);
+    if (by_exec)
+        stacks_forget(builder->stacks, thread);
+    return !body.overrun;
+}
+
+static bool take_fork_or_exit(struct builder *builder, const struct record *record)
+{
+    struct fields body = record->body;
+    uint32_t pid = fields_u32(&body);
+    uint32_t parent_pid = fields_u32(&body);
+    uint32_t tid = fields_u32(&body);
+    uint32_t parent_tid = fields_u32(&body);
+    if (record->type == PERF_RECORD_FORK)
+        tasks_fork(builder->tasks, tasks_find(builder->tasks, parent_pid, parent_tid), pid, tid);
+    else
+        stacks_forget(builder->stacks, tasks_find(builder->tasks, pid, tid));
+    return !body.overrun;
+}
+
+static bool take_by_type(struct builder *builder, const struct record *record)
+{
+    struct fields body = record->body;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        return take_sample(builder, record);
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        return take_mapping(builder, record);
+    case PERF_RECORD_COMM:
+        return take_name(builder, record);
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        return take_fork_or_exit(builder, record);
+    case PERF_RECORD_LOST:
+        fields_u64(&body); /* the event's ID */
+        builder->lost_records += fields_u64(&body);
+        break;
+    case PERF_RECORD_LOST_SAMPLES:
+        builder->lost_samples += fields_u64(&body);
+        break;
+    case PERF_RECORD_THROTTLE:
+        builder->throttles++;
+        break;
+    default:
+        break;
+    }
+    return !body.overrun;
+}
+
+bool builder_take(struct builder *builder, const struct record *record, GError **error)
+{
+    return take_by_type(builder, record) ||
+           fail(error, ERROR_DAMAGED, "a record of type %u is too short, or belongs to no event",
+                record->type);
+}
+
+static uint32_t enter_event(struct profile *profile, const struct event *event)
+{
+    uint32_t index = profile_find_event(profile, event->name);
+    if (index != PROFILE_NONE)
+        return index;
+    return profile_add_event(profile, (struct profile_event){event->name, event_source_of_attr(&event->attr),
+                                                             event->sampled ? NULL : "no samples",
+                                                             .attributed = true});
+}
+
+/* Those with samples come first, since views show the first event. */
+static void enter_events(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    g_autofree uint32_t *indices = g_new0(uint32_t, builder->events.count);
+    for (size_t i = 0; i < builder->events.count; i++)
+        if (builder->events.items[i].sampled)
+            indices[i] = enter_event(profile, &builder->events.items[i]);
+    for (size_t i = 0; i < builder->events.count; i++)
+        if (!event_is_dummy(&builder->events.items[i].attr))
+            enter_event(profile, &builder->events.items[i]);
+    for (size_t i = 0; i < profile->samples.count; i++)
+        profile->samples.items[i].event = indices[profile->samples.items[i].event];
+}
+
+static void note_losses(const struct builder *builder)
+{
+    /* A recorder that reads the kernel's own count reports the same losses both ways. */
+    uint64_t lost = MAX(builder->lost_records, builder->lost_samples);
+    g_autofree char *count = g_strdup_printf("%" PRIu64, lost);
+    profile_set_fact(builder->profile, "lost-samples", count);
+    if (lost)
+        profile_add_notice(builder->profile,
+                           "%s samples were lost and are missing from every figure; sample less often",
+                           count);
+    if (builder->throttles)
+        profile_add_notice(builder->profile,
+                           "the kernel paused sampling %" PRIu64
+                           " times to limit its cost, so totals are too "
+                           "low; sample less often",
+                           builder->throttles);
+}
+
+struct profile *builder_finish(struct builder *builder)
+{
+    enter_events(builder);
+    tasks_finish(builder->tasks);
+    stacks_finish(builder->stacks);
+    note_losses(builder);
+    tables_settle(builder->profile);
+    return g_steal_pointer(&builder->profile);
+}

@@ -1,0 +1,19 @@
+/* Reads the memory of a running process without stopping it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns how many bytes could be read. */
+size_t process_memory_read(uint32_t pid, uint64_t address, void *bytes, size_t size);
+
+/* For walking up a stack: reads ahead, and keeps what it read. Set `tid` and zero `size` to start. */
+struct stack_window {
+    uint32_t tid;
+    uint64_t address;
+    size_t size;
+    uint8_t bytes[1 << 15];
+};
+
+bool stack_window_read(void *window, uint64_t address, void *bytes, size_t size);

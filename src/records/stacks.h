@@ -1,0 +1,23 @@
+/* Turns what a sample says of its stack into one of the profile's frames. */
+#pragma once
+
+#include "records/layout.h"
+#include "records/modules.h"
+
+/* The arguments must outlive the result. */
+struct stacks *stacks_new(struct profile *profile, struct modules *modules,
+                          const struct record_origin *origin);
+void stacks_free(struct stacks *stacks);
+
+/* Returns the sample's innermost frame. */
+uint32_t stacks_add(struct stacks *stacks, const struct thread *thread, const struct sample_record *sample,
+                    const struct perf_event_attr *attr);
+
+/* Drops what is remembered of a thread that ended, or began another program. */
+void stacks_forget(struct stacks *stacks, const struct thread *thread);
+
+/* Says that time has passed, so that what was read from running threads is stale. */
+void stacks_next_round(struct stacks *stacks);
+
+/* Adds notices about stacks that are not whole. */
+void stacks_finish(struct stacks *stacks);

@@ -1,1 +1,1 @@
-reckon_module(analyse profile disasm)
+reckon_module(analyse profile disasm m)

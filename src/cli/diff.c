@@ -1,0 +1,64 @@
+#include "present/diff.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "profile/file.h"
+
+#include <unistd.h>
+
+static int diff_main(int argc, char **argv, GError **error)
+{
+    g_autofree char *events = NULL;
+    g_autofree char *limits = NULL;
+    const char *region = NULL;
+    size_t top = 0;
+    bool json = false;
+    bool markdown = false;
+    const struct option_spec options[] = {
+        {"fail-above", 0, "EVENT=PERCENT%", "End with status 1 if the event grew by more; may be repeated",
+         .list = &limits},
+        {"region", 0, "NAME", "Apply --fail-above to this region instead of the whole run", .text = &region},
+        {"event", 'e', "EVENTS", "Compare these events, separated by commas, and rank by the first",
+         .list = &events},
+        {"top", 0, "N", "Show N rows in each table, instead of 10", .number = &top},
+        {"json", 0, NULL, "Write JSON, with every row that changed", .flag = &json},
+        {"markdown", 0, NULL, "Write Markdown, for a pull request", .flag = &markdown},
+        {0},
+    };
+    char **operands = options_parse(&diff_command, options, argc, argv, error);
+    if (!operands || !options_limit_operands(&diff_command, operands, DIFF_SIDES, error))
+        return 0;
+    if (g_strv_length(operands) < DIFF_SIDES)
+        return fail(error, ERROR_USAGE, "name two profiles, as in 'reckon diff old.data new.data'");
+    if (region && !limits)
+        return fail(error, ERROR_USAGE, "--region says what --fail-above applies to; give that too");
+    if (json && markdown)
+        return fail(error, ERROR_USAGE, "choose one of --json and --markdown");
+    g_autoptr(Profile) old = profile_read(operands[DIFF_OLD], error);
+    g_autoptr(Profile) new = old ? profile_read(operands[DIFF_NEW], error) : NULL;
+    g_autoptr(Diff) diff = new ? diff_new(old, new, events, error) : NULL;
+    g_autoptr(GArray) gates = diff ? gates_check(diff, limits, region, error) : NULL;
+    if (!gates)
+        return 0;
+
+    g_auto(Page) page = page_for(STDOUT_FILENO);
+    if (json)
+        diff_put_json(page.text, diff, gates, top);
+    else if (markdown)
+        diff_put_markdown(page.text, diff, gates, top);
+    else
+        diff_put_text(&page, diff, gates, top);
+    output_write(STDOUT_FILENO, page.text, error);
+    return gates_failed(gates);
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what changed between two profiles, and gate on it",
+    .operands = "OLD NEW",
+    .description = "Compares two profiles in total and by function, line and region, largest change first. "
+                   "Functions and lines are matched across rebuilds and edits. A difference that sampling "
+                   "explains is not called a change.",
+    .examples = "reckon diff old.data new.data\n"
+                "reckon diff old.data new.data --fail-above instructions=0.5% --markdown",
+    .main = diff_main,
+};

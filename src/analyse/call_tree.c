@@ -97,6 +97,7 @@ static void draft_frames(struct drafting *drafting, enum call_tree_detail detail
                                                     .function = site->function,
                                                     .parent = parent});
         draft->node.calls += frame->calls;
+        draft->node.closed |= frame->closed;
         if (detail == CALL_TREE_INLINED && profile->samples.count && !frame->calls)
             draft = descend_inlined(drafting, draft, site->location);
         charge(tree, draft->node.self, profile_costs(profile, frame->costs));
@@ -179,11 +180,27 @@ static void tally_add(struct tally *tally, struct call_tree *tree, uint32_t func
     charge(tree, total->inclusive, call_tree_costs(tree, node->inclusive));
 }
 
+static void tally_arc(struct tally *tally, struct call_tree *tree, uint32_t function, uint64_t calls,
+                      uint32_t costs)
+{
+    struct call_total *total = &tally->totals[function];
+    total->calls += calls;
+    if (total->inclusive == NO_COST)
+        total->inclusive = add_row(tree);
+    charge(tree, total->inclusive, profile_costs(tree->profile, costs));
+}
+
+/* Arcs know of every call, which a tree with closed frames does not. Only roots have none. */
 static void sum_functions(struct call_tree *tree)
 {
-    struct tally tally = tally_new(tree->profile);
-    for (size_t i = 0; i < tree->nodes.count; i++)
+    const struct profile *profile = tree->profile;
+    struct tally tally = tally_new(profile);
+    for (size_t i = 0; i < tree->nodes.count; i = profile->arcs.count ? tree->nodes.items[i].end : i + 1)
         tally_add(&tally, tree, tree->nodes.items[i].function, &tree->nodes.items[i]);
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct profile_arc *arc = &profile->arcs.items[i];
+        tally_arc(&tally, tree, profile->sites.items[arc->to].function, arc->calls, arc->outermost);
+    }
     tree->totals = tally.totals;
     g_free(tally.counted_until);
 }
@@ -226,8 +243,16 @@ static int compare_totals(const void *left, const void *right, void *data)
 
 static GArray *neighbours(struct call_tree *tree, uint32_t function, bool callers)
 {
-    struct tally tally = tally_new(tree->profile);
-    for (size_t i = 0; i < tree->nodes.count; i++) {
+    const struct profile *profile = tree->profile;
+    struct tally tally = tally_new(profile);
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct profile_arc *arc = &profile->arcs.items[i];
+        uint32_t caller = profile->sites.items[arc->from].function;
+        uint32_t callee = profile->sites.items[arc->to].function;
+        if ((callers ? callee : caller) == function)
+            tally_arc(&tally, tree, callers ? caller : callee, arc->calls, arc->costs);
+    }
+    for (size_t i = 0; i < tree->nodes.count && !profile->arcs.count; i++) {
         const struct call_node *node = &tree->nodes.items[i];
         if (node->inlined || node->parent == PROFILE_NONE)
             continue;
@@ -237,7 +262,7 @@ static GArray *neighbours(struct call_tree *tree, uint32_t function, bool caller
     }
     GArray *found = g_array_new(false, false, sizeof(struct call_total));
     for (size_t i = 0; i < tree->profile->functions.count; i++)
-        if (tally.counted_until[i])
+        if (tally.totals[i].inclusive != NO_COST)
             g_array_append_val(found, tally.totals[i]);
     g_array_sort_with_data(found, compare_totals, tree);
     g_free(tally.totals);

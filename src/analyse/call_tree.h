@@ -13,6 +13,7 @@ struct call_node {
     const char *name;
     uint32_t function; /* for an inlined call, the function that holds the code */
     bool inlined;
+    bool closed;     /* `self` includes callees that the profile left out */
     uint32_t parent; /* PROFILE_NONE for a root */
     uint32_t end;    /* one past its last descendant, which is where its next sibling is if it has one */
     uint32_t depth;  /* zero for a root */

@@ -69,9 +69,9 @@ struct stream_step stream_plan_next(enum stream_mode mode, const struct x86_inst
 {
     const struct x86_form *form = instruction->form;
     struct stream_step step = {.has_mask = x86_is_masked(instruction)};
-    unsigned needed = form->kind >= X86_CALL && form->kind <= X86_RETURN ? BIT(X86_RSP) : 0;
+    unsigned needed = form->kind >= X86_JUMP_INDIRECT && form->kind <= X86_RETURN ? BIT(X86_RSP) : 0;
     if (mode == STREAM_ACCESSES && (form->loads || form->stores)) {
-        needed = address_registers(instruction);
+        needed |= address_registers(instruction);
         step.index_words = (uint8_t)(form->traits & X86_VECTOR_INDEX ? index_words(instruction) : 0);
         step.stack_change = (int8_t)stack_change(instruction);
     }

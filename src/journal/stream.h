@@ -15,7 +15,7 @@
 
 enum stream_mode {
     STREAM_OFF,
-    STREAM_FLOW,     /* blocks, the stack pointer at calls and returns, iterations and masks */
+    STREAM_FLOW,     /* blocks, the stack pointer at calls, returns and indirect jumps, iterations, masks */
     STREAM_ACCESSES, /* those, and every register that an address depends on */
 };
 

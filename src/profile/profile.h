@@ -140,6 +140,7 @@ struct profile_frame {
     uint32_t site;
     uint32_t costs; /* its own, without those of its children */
     uint64_t calls; /* zero when sampled */
+    bool closed;    /* its children were left out to keep the tree small, so `costs` includes theirs */
 };
 
 /* Samples are sorted by time. */
@@ -151,10 +152,14 @@ struct profile_sample {
     uint32_t event;
 };
 
-/* All that one call instruction did with one callee. Only exact profiles have arcs. */
+/*
+ * All that one call or tail call did with one callee. Only exact profiles have arcs, and those are complete
+ * even where frames are closed. Recursion counts once, so the arcs between two functions can be added up.
+ */
 struct profile_arc {
-    uint32_t from, to; /* sites: the call, and the callee's entry */
-    uint32_t costs;    /* inclusive */
+    uint32_t from, to;  /* sites: the call, and the callee's entry */
+    uint32_t costs;     /* inclusive */
+    uint32_t outermost; /* the part during which the callee was not running further out already */
     uint64_t calls;
 };
 

@@ -102,6 +102,7 @@ static const struct column frames[] = {
     {COLUMN_INDEX, FIELD(profile_frame, site), .target = TABLE_SITES},
     {COLUMN_INDEX, FIELD(profile_frame, costs), .target = TABLE_COSTS},
     {COLUMN_NUMBER, FIELD(profile_frame, calls)},
+    {COLUMN_NUMBER, FIELD(profile_frame, closed), .maximum = 1},
 };
 
 static const struct column samples[] = {
@@ -117,6 +118,7 @@ static const struct column arcs[] = {
     {COLUMN_INDEX, FIELD(profile_arc, to), .target = TABLE_SITES},
     {COLUMN_INDEX, FIELD(profile_arc, costs), .target = TABLE_COSTS},
     {COLUMN_NUMBER, FIELD(profile_arc, calls)},
+    {COLUMN_INDEX, FIELD(profile_arc, outermost), .target = TABLE_COSTS},
 };
 
 static const struct column regions[] = {

@@ -61,7 +61,7 @@ struct stream_instruction {
     uint16_t mask;
     uint16_t count_before, count_after; /* rcx around a repeated instruction */
     uint16_t pointer_before, pointer_after;
-    uint16_t stack; /* of a call or return: see stream_stack_pointer */
+    uint16_t stack; /* of a call, return or indirect jump: see stream_stack_pointer */
     int16_t stack_change;
 };
 
@@ -103,7 +103,7 @@ static inline uint64_t stream_plain_address(const struct stream_access *access, 
            (access->index ? stream_value(record, access->index) << access->shift : 0);
 }
 
-/* rsp just before a call or return. */
+/* rsp just before a call, return or indirect jump. */
 static inline uint64_t stream_stack_pointer(const struct stream_instruction *instruction,
                                             const uint8_t *record)
 {

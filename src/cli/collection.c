@@ -12,8 +12,15 @@ static bool read_flags(const struct engine_flags *flags, struct engine_options *
     return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
 }
 
-static struct profile *run_engine(const struct engine_options *options, GError **error)
+static struct profile *run_engine(const struct engine_flags *flags, struct engine_options *options,
+                                  GError **error)
 {
+    struct simulator_options simulator = {.finds_patterns = !options->totals_only};
+    if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
+        return NULL;
+    g_autoptr(Simulation) simulation = flags->simulation.simulate ? simulation_new(&simulator) : NULL;
+    if (simulation)
+        options->consumer = &simulation->consumer;
     struct profile *profile = engine_run(options, error);
     g_autofree char *command = command_line((const char *const *)options->command);
     if (profile)
@@ -24,7 +31,7 @@ static struct profile *run_engine(const struct engine_options *options, GError *
 struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error)
 {
     struct engine_options options = {.command = command, .totals_only = true};
-    return read_flags(flags, &options, error) ? run_engine(&options, error) : NULL;
+    return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
 }
 
 static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
@@ -44,7 +51,7 @@ struct profile *collect_profile(const struct engine_flags *flags, char **command
         return NULL;
 
     g_autoptr(GError) stopped = NULL;
-    g_autoptr(Profile) profile = run_engine(&options, &stopped);
+    g_autoptr(Profile) profile = run_engine(flags, &options, &stopped);
     if (profile && stopped)
         profile_add_notice(profile, "the run was stopped early: %s", stopped->message);
     if (profile &&

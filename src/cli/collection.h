@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/simulation.h"
 #include "profile/profile.h"
 
 struct engine_flags {
     const char *isa;
     bool clean_environment;
     bool no_children;
+    struct simulation_flags simulation;
 };
 
 /* Rows for a command's table of options. */

@@ -33,13 +33,14 @@ static int record_main(int argc, char **argv, GError **error)
          .list = &events},
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
         {"quiet", 'q', NULL, "Print nothing but errors", .flag = &quiet},
+        SIMULATION_OPTIONS(engine.simulation),
         ENGINE_OPTIONS(engine),
         {0},
     };
     char **command = options_parse(&record_command, options, argc, argv, error);
     if (!command)
         return 0;
-    if (!exact)
+    if (!exact && !engine.simulation.simulate)
         return fail(error, ERROR_UNSUPPORTED,
                     "this version cannot sample; add --exact to count every instruction");
     g_auto(GStrv) wanted = events ? event_names_parse(events, error) : NULL;

@@ -1,5 +1,7 @@
 #include "model/core.h"
 
+#include <string.h>
+
 void core_init(struct core *core, const struct model *model)
 {
     core->weight = 1;
@@ -18,6 +20,18 @@ void core_clear(struct core *core)
     cache_clear(&core->second);
     cache_clear(&core->last);
     cache_clear(&core->tlb);
+}
+
+void core_forget(struct core *core, const struct model *model)
+{
+    core_settle(core);
+    core_clear(core);
+    uint64_t weight = core->weight;
+    memset(&core->predictor, 0, sizeof core->predictor);
+    memset(core->instructions.directory, 0, sizeof core->instructions.directory);
+    memset(core->data.directory, 0, sizeof core->data.directory);
+    core_init(core, model);
+    core->weight = weight;
 }
 
 static void charge(struct misses *account, struct misses misses)

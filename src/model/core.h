@@ -50,6 +50,9 @@ struct core {
 void core_init(struct core *core, const struct model *model);
 void core_clear(struct core *core);
 
+/* Empties its caches and predictors, and keeps its totals. */
+void core_forget(struct core *core, const struct model *model);
+
 /* Brings totals and accounts up to date. */
 void core_settle(struct core *core);
 

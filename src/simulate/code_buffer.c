@@ -1,0 +1,137 @@
+#include "simulate/code_buffer.h"
+
+#include "simulate/emit.h"
+#include "simulate/interpreter.h"
+
+#include <sys/mman.h>
+
+enum {
+    HALF_SIZE = 128 << 20,
+    MAX_BLOCK_CODE = 1 << 18
+};
+
+typedef void helper_function(struct simulated_thread *thread, struct step *step, uint64_t rax, uint64_t rdx);
+
+static void help_fetch(struct simulated_thread *thread, struct step *step, uint64_t address,
+                       G_GNUC_UNUSED uint64_t unused)
+{
+    core_access(&thread->core, REFERENCE_FETCH, address, step->size, &step->misses);
+}
+
+static void help_access(struct simulated_thread *thread, struct step *step, uint64_t distance,
+                        uint64_t offset)
+{
+    uint64_t address =
+        distance + thread->core.data.directory[offset / sizeof(struct directory_entry)].address;
+    core_access(&thread->core, step->kind, address, step->size, &step->misses);
+}
+
+static void help_taken(struct simulated_thread *thread, struct step *step, uint64_t address,
+                       G_GNUC_UNUSED uint64_t unused)
+{
+    core_conditional(&thread->core, address, true, &step->misses);
+}
+
+static void help_fell(struct simulated_thread *thread, struct step *step, uint64_t address,
+                      G_GNUC_UNUSED uint64_t unused)
+{
+    core_conditional(&thread->core, address, false, &step->misses);
+}
+
+static void help_indirect(struct simulated_thread *thread, struct step *step, uint64_t address,
+                          uint64_t target)
+{
+    core_indirect(&thread->core, address, target, &step->misses);
+}
+
+static void help_irregular(struct simulated_thread *thread, struct step *step, uint64_t plan_address,
+                           uint64_t record)
+{
+    struct plan *plan = (struct plan *)plan_address;
+    struct stream_item item = {.block = (struct stream_block *)plan->block,
+                               .record = (const uint8_t *)record};
+    interpret_irregular(thread, plan, step, &item);
+}
+
+static void move_core_registers(uint8_t **at, unsigned opcode)
+{
+    emit_wide(at, opcode, X86_R12, X86_RBX, IN_THREAD(core.clock));
+    for (unsigned i = 0; i < HISTORY_COUNT; i++)
+        emit_wide(at, opcode, X86_R13 + i, X86_RBX,
+                  IN_THREAD(core.predictor.histories) + i * sizeof(uint64_t));
+}
+
+static void load_registers(struct code_buffer *buffer)
+{
+    uint8_t **at = &buffer->hot;
+    move_core_registers(at, WIDE_LOAD);
+    EMIT(at, "\x4c\x8d\x05"); /* lea start(%rip), %r8 */
+    emit_distance(at, buffer->start);
+    emit_wide(at, WIDE_LOAD, X86_R9, X86_RBX, IN_THREAD(entries));
+    emit_wide(at, WIDE_LOAD, X86_R10, X86_RBX, IN_THREAD(entry_count));
+    emit_wide(at, WIDE_LOAD, X86_R11, X86_RBX, IN_THREAD(limit));
+}
+
+static void add_exit(uint8_t **at)
+{
+    move_core_registers(at, WIDE_STORE);
+    EMIT(at, "\x48\x89\xe8");                                 /* mov %rbp, %rax */
+    EMIT(at, "\x59\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b"); /* pop %rcx, %r15 to %r12, %rbp, %rbx */
+    EMIT(at, "\xc3");                                         /* ret */
+}
+
+static void add_entrance(struct code_buffer *buffer)
+{
+    uint8_t **at = &buffer->hot;
+    memcpy(&buffer->enter, at, sizeof buffer->enter);
+    EMIT(at, "\x53\x55\x41\x54\x41\x55\x41\x56\x41\x57\x51"); /* push what add_exit pops */
+    EMIT(at, "\x48\x89\xfb");                                 /* mov %rdi, %rbx */
+    EMIT(at, "\x48\x89\xf5");                                 /* mov %rsi, %rbp */
+    load_registers(buffer);
+    EMIT(at, "\x8b\x0e"); /* mov (%rsi), %ecx */
+    emit_dispatch(at);
+}
+
+static void add_helper(struct code_buffer *buffer, enum helper helper, helper_function *function)
+{
+    uint8_t **at = &buffer->hot;
+    buffer->helpers[helper] = *at;
+    move_core_registers(at, WIDE_STORE);
+    EMIT(at, "\x51");         /* push %rcx */
+    EMIT(at, "\x48\x89\xdf"); /* mov %rbx, %rdi */
+    EMIT(at, "\x48\x89\xd1"); /* mov %rdx, %rcx */
+    EMIT(at, "\x48\x89\xc2"); /* mov %rax, %rdx */
+    emit_constant(at, X86_RAX, (uint64_t)function);
+    EMIT(at, "\xff\xd0"); /* call *%rax */
+    EMIT(at, "\x59");     /* pop %rcx */
+    load_registers(buffer);
+    EMIT(at, "\xc3"); /* ret */
+}
+
+void code_buffer_init(struct code_buffer *buffer)
+{
+    static helper_function *const functions[HELPER_COUNT] = {help_fetch, help_access,   help_taken,
+                                                             help_fell,  help_indirect, help_irregular};
+    uint8_t *start = mmap(NULL, 2L * HALF_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    *buffer = (struct code_buffer){0};
+    if (start == MAP_FAILED)
+        return;
+    *buffer = (struct code_buffer){start, start, .cold = start + HALF_SIZE};
+    add_exit(&buffer->hot);
+    add_entrance(buffer);
+    for (enum helper helper = 0; helper < HELPER_COUNT; helper++)
+        add_helper(buffer, helper, functions[helper]);
+}
+
+void code_buffer_clear(struct code_buffer *buffer)
+{
+    if (buffer->start)
+        munmap(buffer->start, 2L * HALF_SIZE);
+}
+
+bool code_buffer_has_room(const struct code_buffer *buffer)
+{
+    return buffer->start && buffer->hot - buffer->start < HALF_SIZE - MAX_BLOCK_CODE &&
+           buffer->cold - buffer->start < 2L * HALF_SIZE - MAX_BLOCK_CODE;
+}

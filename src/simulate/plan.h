@@ -1,0 +1,50 @@
+/* What a block asks of a model, as a list of steps. Each step has the account of its own misses. */
+#pragma once
+
+#include "model/core.h"
+#include "stream/block.h"
+
+enum step_action {
+    STEP_FETCH,  /* for a block's first instruction, and each that reaches into a new line */
+    STEP_ACCESS, /* once, at a plain address or one relative to FS */
+    STEP_BRANCH,
+    /* All the accesses of any other instruction. The two steps after it take its writes and its branches. */
+    STEP_IRREGULAR,
+    STEP_ACCOUNT,
+};
+
+struct step {
+    struct misses misses;
+    uint8_t action, kind;
+    uint16_t size;
+    uint16_t instruction, access;
+};
+
+struct plan {
+    const struct stream_block *block;
+    uint32_t code; /* an offset in the compiler's buffer, or zero */
+    uint32_t runs; /* while it was interpreted */
+    uint32_t step_count;
+
+    /* These three serve counts_references. */
+    uint16_t references[REFERENCE_KIND_COUNT]; /* of one whole execution, without irregular steps */
+    uint64_t executions;                       /* whole ones */
+    uint64_t (*further)[REFERENCE_KIND_COUNT]; /* all other references, by instruction; may be NULL */
+
+    struct access_watch **watches; /* by access; NULL until the block is sampled */
+    struct step steps[];
+};
+
+struct plan *plan_new(const struct stream_block *block, const struct model *model);
+void plan_free(struct plan *plan);
+
+static inline uint64_t plan_address(const struct plan *plan, const struct step *step)
+{
+    return plan->block->address + plan->block->instructions[step->instruction].offset;
+}
+
+/* As Cachegrind does, a model takes a read-modify-write for one read. */
+static inline enum reference_kind reference_kind_of(const struct stream_access *access)
+{
+    return access->kind & ACCESS_LOAD ? REFERENCE_READ : REFERENCE_WRITE;
+}

@@ -1,0 +1,255 @@
+#include "simulate/simulator.h"
+
+#include "journal/journal.h"
+#include "simulate/compiler.h"
+#include "simulate/interpreter.h"
+#include "simulate/patterns.h"
+
+/* Compiling a block costs about as much as interpreting it this often. */
+enum {
+    HOT_RUNS = 8
+};
+
+struct simulator {
+    struct simulator_options options;
+    struct code_buffer code;
+    ARRAY(struct plan *) plans; /* by block serial; NULL until met */
+    GPtrArray *threads;
+    struct patterns *patterns;
+};
+
+struct simulator *simulator_new(const struct simulator_options *options)
+{
+    struct simulator *simulator = g_new0(struct simulator, 1);
+    simulator->options = *options;
+    simulator->threads = g_ptr_array_new();
+    if (!options->interprets)
+        code_buffer_init(&simulator->code);
+    if (options->finds_patterns)
+        simulator->patterns = patterns_new();
+    return simulator;
+}
+
+void simulator_free(struct simulator *simulator)
+{
+    if (!simulator)
+        return;
+    while (simulator->threads->len)
+        simulator_end(simulator->threads->pdata[0]);
+    g_ptr_array_unref(simulator->threads);
+    for (size_t i = 0; i < simulator->plans.count; i++)
+        plan_free(simulator->plans.items[i]);
+    g_free(simulator->plans.items);
+    patterns_free(simulator->patterns);
+    code_buffer_clear(&simulator->code);
+    g_free(simulator);
+}
+
+struct simulated_thread *simulator_begin(struct simulator *simulator, struct stream_thread *stream)
+{
+    struct simulated_thread *thread = g_new0(struct simulated_thread, 1);
+    thread->simulator = simulator;
+    thread->stream = stream;
+    thread->counts_references = simulator->options.counts_references;
+    thread->sampler = simulator->patterns ? sampler_begin(simulator->patterns, stream) : NULL;
+    core_init(&thread->core, &simulator->options.model);
+    g_ptr_array_add(simulator->threads, thread);
+    return thread;
+}
+
+void simulator_end(struct simulated_thread *thread)
+{
+    g_ptr_array_remove_fast(thread->simulator->threads, thread);
+    core_settle(&thread->core);
+    core_clear(&thread->core);
+    if (thread->sampler)
+        sampler_end(thread->sampler);
+    g_free(thread->entries);
+    g_free(thread);
+}
+
+static struct plan *plan_for(struct simulator *simulator, const struct stream_block *block)
+{
+    while (simulator->plans.count <= block->serial)
+        ARRAY_PUSH(simulator->plans, NULL);
+    struct plan **plan = &simulator->plans.items[block->serial];
+    if (!*plan)
+        *plan = plan_new(block, &simulator->options.model);
+    return *plan;
+}
+
+/* Generated code takes any number below entry_count for a block's. */
+static void widen_entries(struct simulated_thread *thread)
+{
+    size_t count = thread->stream->block_count;
+    if (count > thread->entry_capacity) {
+        thread->entry_capacity = 2 * count;
+        uint32_t *entries = g_new0(uint32_t, thread->entry_capacity);
+        if (thread->entries)
+            memcpy(entries, thread->entries, thread->entry_count * sizeof *entries);
+        g_free(thread->entries);
+        thread->entries = entries;
+    }
+    thread->entry_count = count;
+}
+
+static void run_block(struct simulated_thread *thread, const struct stream_item *item, bool sampled)
+{
+    struct simulator *simulator = thread->simulator;
+    struct plan *plan = plan_for(simulator, item->block);
+    interpret_arrival(thread, item->number);
+    interpret(thread, plan, item);
+    if (!plan->code && ++plan->runs == HOT_RUNS)
+        compile(&simulator->code, plan, &simulator->options);
+    if (thread->entry_count < thread->stream->block_count)
+        widen_entries(thread);
+    if (plan->code)
+        thread->entries[item->number] = plan->code;
+    if (sampled && plan->runs >= HOT_RUNS && !item->partial)
+        sampler_observe(thread->sampler, plan, item->record);
+}
+
+/* Judges the open branch if it can, and says whether generated code can take over at the cursor. */
+static bool look_ahead(struct simulated_thread *thread, const uint8_t *cursor, const uint8_t *end)
+{
+    uint32_t number = STREAM_MARKER;
+    if (cursor < end)
+        memcpy(&number, cursor, sizeof number);
+    if (number & STREAM_MARKER)
+        return false;
+    interpret_arrival(thread, number);
+    return number < thread->entry_count && thread->entries[number] && !thread->stream->next_is_partial;
+}
+
+/* Runs the items that start before `stop`, and returns the first that does not. */
+static const uint8_t *run_until(struct simulated_thread *thread, const uint8_t *cursor, const uint8_t *stop,
+                                const uint8_t *end, bool sampled)
+{
+    /* Generated code reads the next record's number without asking where the chunk ends. */
+    thread->limit =
+        sampled || end - cursor <= STREAM_MAX_RECORD ? cursor : MIN(stop, end - STREAM_MAX_RECORD);
+    for (;;) {
+        if (look_ahead(thread, cursor, end) && cursor < thread->limit) {
+            thread->blocks = thread->stream->blocks;
+            thread->fs_base = thread->stream->fs_base;
+            cursor = thread->simulator->code.enter(thread, cursor);
+        }
+        struct stream_item item;
+        if (cursor >= stop)
+            return cursor;
+        if (!stream_next(thread->stream, &cursor, end, &item))
+            return end;
+        if (item.block)
+            run_block(thread, &item, sampled);
+        else if (item.marker->type == (STREAM_MARKER | STREAM_SIGNAL))
+            interpret_interruption(thread, item.marker->values[0]);
+    }
+}
+
+void simulator_run(struct simulated_thread *thread, const uint8_t *records, const uint8_t *stop,
+                   const uint8_t *end)
+{
+    if (!thread->sampler) {
+        run_until(thread, records, stop, end, false);
+        return;
+    }
+    while (records < stop) {
+        size_t size;
+        bool sampled = sampler_phase(thread->sampler, &size);
+        const uint8_t *next =
+            run_until(thread, records, records + MIN(size, (size_t)(stop - records)), end, sampled);
+        sampler_advance(thread->sampler, (size_t)(next - records));
+        records = next;
+    }
+}
+
+/* The counter of each kind's references. Those of its misses follow. */
+static const enum simulated_counter reference_counters[REFERENCE_KIND_COUNT] = {
+    SIMULATED_IR, SIMULATED_DR, SIMULATED_DW, SIMULATED_BC, SIMULATED_BI};
+
+static void add_misses(uint64_t *counters, enum reference_kind kind, struct misses misses)
+{
+    counters[reference_counters[kind] + 1] += misses.first;
+    if (kind <= REFERENCE_WRITE)
+        counters[reference_counters[kind] + 2] += misses.last;
+    if (kind == REFERENCE_READ)
+        counters[SIMULATED_TLB_READ_MISSES] += misses.tlb;
+}
+
+void simulator_totals(struct simulated_thread *thread, uint64_t totals[SIMULATED_COUNTER_COUNT])
+{
+    core_settle(&thread->core);
+    memset(totals, 0, SIMULATED_COUNTER_COUNT * sizeof *totals);
+    for (enum reference_kind kind = 0; kind < REFERENCE_KIND_COUNT; kind++) {
+        totals[reference_counters[kind]] = thread->references[kind];
+        add_misses(totals, kind, thread->core.totals[kind]);
+    }
+}
+
+void simulator_collect(struct simulated_thread *thread, bool collecting)
+{
+    core_settle(&thread->core);
+    thread->core.weight = collecting;
+}
+
+void simulator_forget(struct simulated_thread *thread)
+{
+    core_forget(&thread->core, &thread->simulator->options.model);
+    thread->open_branch.plan = NULL;
+}
+
+static void settle_all(const struct simulator *simulator)
+{
+    for (guint i = 0; i < simulator->threads->len; i++)
+        core_settle(&((struct simulated_thread *)simulator->threads->pdata[i])->core);
+}
+
+static void visit_plan(const struct plan *plan, simulator_visitor *visit, void *context)
+{
+    const struct step *step = plan->steps;
+    const struct step *end = step + plan->step_count;
+    for (unsigned i = 0; i < plan->block->instruction_count; i++) {
+        uint64_t counters[SIMULATED_COUNTER_COUNT] = {[SIMULATED_IR] = plan->executions};
+        uint64_t any = plan->executions;
+        for (; step < end && step->instruction == i; step++) {
+            add_misses(counters, step->kind, step->misses);
+            any |= step->misses.first;
+            if (step->action == STEP_ACCESS || step->action == STEP_BRANCH)
+                counters[reference_counters[step->kind]] += plan->executions;
+        }
+        for (int kind = 0; plan->further && kind < REFERENCE_KIND_COUNT; kind++) {
+            counters[reference_counters[kind]] += plan->further[i][kind];
+            any |= plan->further[i][kind];
+        }
+        if (any)
+            visit(context, plan->block, i, counters);
+    }
+}
+
+void simulator_visit(struct simulator *simulator, simulator_visitor *visit, void *context)
+{
+    settle_all(simulator);
+    for (size_t i = 0; i < simulator->plans.count; i++)
+        if (simulator->plans.items[i])
+            visit_plan(simulator->plans.items[i], visit, context);
+}
+
+void simulator_zero(struct simulator *simulator)
+{
+    settle_all(simulator);
+    for (size_t i = 0; i < simulator->plans.count; i++) {
+        struct plan *plan = simulator->plans.items[i];
+        if (!plan)
+            continue;
+        plan->executions = 0;
+        g_clear_pointer(&plan->further, g_free);
+        for (uint32_t step = 0; step < plan->step_count; step++)
+            plan->steps[step].misses = (struct misses){0};
+    }
+}
+
+void simulator_add_patterns(struct simulator *simulator, const struct stream_results *results)
+{
+    if (simulator->patterns)
+        patterns_add_to_profile(simulator->patterns, results);
+}

@@ -1,0 +1,30 @@
+/* A simulated thread, which the interpreter and generated code both advance. Private to this folder. */
+#pragma once
+
+#include "simulate/plan.h"
+#include "stream/reader.h"
+
+/* A branch whose outcome the next record will show. */
+struct open_branch {
+    const struct plan *plan; /* NULL when there is none */
+    struct step *step;
+    uint32_t number;
+};
+
+struct simulated_thread {
+    /* What generated code reads comes first, where its offsets are short. */
+    const uint8_t *limit; /* it runs only records that start below this */
+    uint32_t *entries;    /* by block number: plan.code, or zero */
+    uint64_t entry_count;
+    struct stream_block **blocks;
+    uint64_t fs_base;
+    uint64_t references[REFERENCE_KIND_COUNT];
+
+    size_t entry_capacity;
+    struct simulator *simulator;
+    struct stream_thread *stream;
+    bool counts_references;
+    struct open_branch open_branch;
+    struct thread_sampler *sampler; /* NULL unless it finds patterns */
+    struct core core;
+};

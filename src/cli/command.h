@@ -17,6 +17,7 @@ struct command {
     int (*main)(int argc, char **argv, GError **error);
 };
 
+extern const struct command advise_command;
 extern const struct command annotate_command;
 extern const struct command config_command;
 extern const struct command diff_command;

@@ -1,7 +1,7 @@
 #include "present/diff.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "profile/file.h"
 
 #include <unistd.h>
 
@@ -33,8 +33,8 @@ static int diff_main(int argc, char **argv, GError **error)
         return fail(error, ERROR_USAGE, "--region says what --fail-above applies to; give that too");
     if (json && markdown)
         return fail(error, ERROR_USAGE, "choose one of --json and --markdown");
-    g_autoptr(Profile) old = profile_read(operands[DIFF_OLD], error);
-    g_autoptr(Profile) new = old ? profile_read(operands[DIFF_NEW], error) : NULL;
+    g_autoptr(Profile) old = input_read(operands[DIFF_OLD], error);
+    g_autoptr(Profile) new = old ? input_read(operands[DIFF_NEW], error) : NULL;
     g_autoptr(Diff) diff = new ? diff_new(old, new, events, error) : NULL;
     g_autoptr(GArray) gates = diff ? gates_check(diff, limits, region, error) : NULL;
     if (!gates)

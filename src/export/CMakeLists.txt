@@ -1,1 +1,1 @@
-reckon_module(export present)
+reckon_module(export advise present)

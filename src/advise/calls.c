@@ -1,0 +1,32 @@
+#include "advise/calls.h"
+
+#include "analyse/annotation.h"
+#include "analyse/selection.h"
+
+#include <string.h>
+
+GArray *study_busy_calls(struct study *study, uint64_t fewest)
+{
+    const struct profile *profile = study->profile;
+    GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct call));
+    uint32_t event = exact_event(profile, "calls");
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (size_t i = 0; event != PROFILE_NONE && i < profile->sites.count; i++) {
+        const struct profile_site *site = &profile->sites.items[i];
+        uint64_t count = profile_costs(profile, site->costs)[event];
+        size_t size;
+        const uint8_t *bytes =
+            count >= MAX(fewest, 1) ? profile_code_at(profile, site->object, site->address, &size) : NULL;
+        if (!bytes)
+            continue;
+        struct instruction instruction = instruction_decode(bytes, size, site->address);
+        struct annotation around = {.listing = {profile, &profile->functions.items[site->function]}};
+        g_string_truncate(name, 0);
+        if (instruction.flow == FLOW_CALL || instruction.refers)
+            annotation_name_address(&around, instruction.target, name);
+        struct call call = {site, count, instruction.target,
+                            study_text(study, "%.*s", (int)strcspn(name->str, "@"), name->str)};
+        g_array_append_val(calls, call);
+    }
+    return calls;
+}

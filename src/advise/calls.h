@@ -1,0 +1,14 @@
+/* The busy call instructions of an exact profile, which need no call graph to be found. */
+#pragma once
+
+#include "advise/study.h"
+
+struct call {
+    const struct profile_site *site;
+    uint64_t count;
+    uint64_t target;    /* in the caller's object */
+    const char *callee; /* without "@plt"; empty when the call goes through a pointer */
+};
+
+/* Returns a struct call for each instruction that made at least `fewest` calls. */
+GArray *study_busy_calls(struct study *study, uint64_t fewest);

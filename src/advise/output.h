@@ -1,0 +1,11 @@
+/* The output of `advise`. With `top` zero, every finding. */
+#pragma once
+
+#include "advise/advice.h"
+#include "present/page.h"
+
+void advice_put_text(struct page *page, const struct advice *advice, size_t top);
+void advice_put_json(GString *out, const struct advice *advice, size_t top);
+
+/* One line for each finding, to close another command's screen. */
+void advice_put_brief(struct page *page, const struct advice *advice, size_t top);

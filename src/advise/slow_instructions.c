@@ -1,0 +1,104 @@
+/* Divisions and locked instructions: each costs as much as dozens of others. */
+#include "advise/rules.h"
+#include "present/figure.h"
+
+enum {
+    SPARSEST = 20,           /* one in this many instructions is enough to dominate them */
+    LEAST_TIME_PERCENT = 40, /* without counts: of the scope's samples */
+};
+
+struct culprit {
+    const struct scope_step *step; /* the dearest, or NULL when they do not dominate the scope */
+    const char *evidence;
+};
+
+/* A sample lands on the slow instruction or, more often, on the one after it. */
+static uint64_t weight(const struct study *study, const struct scope *scope, size_t index)
+{
+    const struct scope_step *steps = scope->steps.items;
+    if (study->executions != PROFILE_NONE)
+        return steps[index].costs[study->executions];
+    return steps[index].costs[study->event] + steps[(index + 1) % scope->steps.count].costs[study->event];
+}
+
+static struct culprit find_culprit(struct study *study, const struct scope *scope,
+                                   bool (*is_slow)(const struct effects *), const char *noun)
+{
+    bool counted = study->executions != PROFILE_NONE;
+    if (!counted && study->cycles == PROFILE_NONE && study->clock == PROFILE_NONE)
+        return (struct culprit){0};
+    const struct scope_step *dearest = NULL;
+    uint64_t sum = 0;
+    uint64_t highest = 0;
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        uint64_t own = is_slow(&scope->steps.items[i].effects) ? weight(study, scope, i) : 0;
+        sum += own;
+        dearest = own > highest ? &scope->steps.items[i] : dearest;
+        highest = MAX(highest, own);
+    }
+    uint64_t whole = scope->costs[counted ? study->executions : study->event];
+    if (!dearest || sum < (counted ? whole / SPARSEST : whole / 100 * LEAST_TIME_PERCENT))
+        return (struct culprit){0};
+    if (counted)
+        return (struct culprit){dearest,
+                                study_text(study, "%s %s, one in every %s instructions of the %s (exact).",
+                                           figure_count(sum).text, noun, figure_ratio(whole, sum).text,
+                                           scope_noun(scope))};
+    return (struct culprit){dearest,
+                            study_text(study, "%s of the %s's samples are on or right after %s (%s).",
+                                       figure_percent(MIN(sum, whole), whole).text, scope_noun(scope), noun,
+                                       study_source(study, study->event))};
+}
+
+static bool divides(const struct effects *effects)
+{
+    return effects->operation == OPERATION_DIVIDE;
+}
+
+static bool divisor_is_fixed(const struct scope *scope, const struct scope_step *step)
+{
+    const struct effects *effects = &step->effects;
+    if (!scope->loop || !scope->innermost)
+        return false;
+    if (effects->loads)
+        return step->address.kind == MOTION_FIXED;
+    uint64_t divisor = register_bit(effects->floating ? effects->source : effects->destination);
+    return divisor && !(scope->written & divisor);
+}
+
+void find_divisions(struct study *study, const struct scope *scope)
+{
+    static const char *const suggestions[2][2] = {
+        {"Where the divisor is known, make it a constant or a power of two. Wrap a counter with a "
+         "comparison instead of %, and prefer 32-bit operands to 64-bit ones.",
+         "The divisor does not change in the loop. Make it a compile-time constant or a power of two, or "
+         "compute a multiplier for it once, as libdivide does."},
+        {"Divide less often: put fractions over a common denominator, or reuse one reciprocal.",
+         "The divisor does not change in the loop. Multiply by its reciprocal, if the last bit of the "
+         "result may differ."},
+    };
+    struct culprit culprit = find_culprit(study, scope, divides, "divisions");
+    if (!culprit.step)
+        return;
+    const char *suggestion =
+        suggestions[culprit.step->effects.floating][divisor_is_fixed(scope, culprit.step)];
+    scope_report(
+        study, scope, culprit.step,
+        (struct finding){"division", "Hot division", .evidence = culprit.evidence, .suggestion = suggestion});
+}
+
+static bool is_atomic(const struct effects *effects)
+{
+    return effects->atomic;
+}
+
+void find_locked_instructions(struct study *study, const struct scope *scope)
+{
+    struct culprit culprit = find_culprit(study, scope, is_atomic, "locked instructions");
+    if (culprit.step)
+        scope_report(
+            study, scope, culprit.step,
+            (struct finding){"locked-instructions", "Locked instruction", .evidence = culprit.evidence,
+                             .suggestion = "Count or collect in a variable of each thread's own and "
+                                           "publish it once, or take the lock once for a whole batch."});
+}

@@ -76,7 +76,7 @@ static int compare_function(const void *place, const void *item)
     return compare_place(place, function->object, function->address, function->size);
 }
 
-bool annotation_name_address(const struct annotation *annotation, uint64_t address, GString *text)
+uint32_t annotation_function_at(const struct annotation *annotation, uint64_t address)
 {
     const struct profile *profile = annotation->listing.profile;
     const struct profile_function *function = annotation->listing.function;
@@ -84,7 +84,16 @@ bool annotation_name_address(const struct annotation *annotation, uint64_t addre
     if (compare_function(&place, function) != 0)
         function = bsearch(&place, profile->functions.items, profile->functions.count, sizeof *function,
                            compare_function);
-    if (function) {
+    return function ? (uint32_t)(function - profile->functions.items) : PROFILE_NONE;
+}
+
+bool annotation_name_address(const struct annotation *annotation, uint64_t address, GString *text)
+{
+    const struct profile *profile = annotation->listing.profile;
+    struct place place = {annotation->listing.function->object, address};
+    uint32_t index = annotation_function_at(annotation, address);
+    if (index != PROFILE_NONE) {
+        const struct profile_function *function = &profile->functions.items[index];
         g_string_append(text, function->name);
         if (address != function->address)
             g_string_append_printf(text, "+0x%" PRIx64, address - function->address);

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)
 /* The loop with the highest cost of its own, or PROFILE_NONE when no loop has any. */
 uint32_t annotation_hottest_loop(const struct annotation *annotation);
 
+/* The profile's function that holds an address of this function's object, or PROFILE_NONE. */
+uint32_t annotation_function_at(const struct annotation *annotation, uint64_t address);
+
 /* Appends "name" or "name+0x10" for an address in the function's object. False when it has no name. */
 bool annotation_name_address(const struct annotation *annotation, uint64_t address, GString *text);
 

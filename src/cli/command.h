@@ -26,3 +26,4 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command run_command;
 extern const struct command stat_command;
+extern const struct command view_command;

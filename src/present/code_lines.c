@@ -20,13 +20,14 @@ struct layout {
     const struct listing *listing;
     const struct profile *profile;
     struct margin margin;
-    uint64_t whole; /* what shares are of */
+    struct code_map *map; /* may be NULL */
+    uint64_t whole;       /* what shares are of */
 
     uint32_t events[SELECTION_LIMIT]; /* those with a column of their own */
     size_t event_widths[SELECTION_LIMIT];
     size_t event_count;
     size_t count_width, jumps_width, label_width;
-    size_t margin_column, code_column;
+    size_t margin_column, gutter_end, code_column;
     uint32_t file, line; /* the source line shown last */
 };
 
@@ -83,8 +84,12 @@ static void put_titles(struct layout *layout)
         page_put_right(page, STYLE_FAINT, "taken", TAKEN_WIDTH + 1);
     }
     layout->margin_column = page->column + 1;
-    size_t label_column = layout->margin_column + layout->margin.lanes + 1 +
-                          (layout->jumps_width ? layout->jumps_width + 1 : 0);
+    layout->gutter_end = layout->margin_column + layout->margin.lanes;
+    if (layout->map) {
+        layout->map->gutter_column = layout->gutter_end;
+        layout->gutter_end += CODE_GUTTER_WIDTH;
+    }
+    size_t label_column = layout->gutter_end + 1 + (layout->jumps_width ? layout->jumps_width + 1 : 0);
     layout->code_column = label_column + layout->label_width + strlen(": > ");
     page_skip_to(page, layout->code_column);
     page_put(page, STYLE_FAINT, "instruction");
@@ -109,6 +114,8 @@ static void put_loop_openings(const struct layout *layout, uint32_t step)
         const struct loop *loop = &layout->annotation->nest.loops.items[index];
         page_skip_to(layout->page, layout->margin_column);
         margin_put_opening(layout->page, &layout->margin, step, lane);
+        while (layout->page->column < layout->gutter_end && !layout->page->cut)
+            page_put(layout->page, STYLE_LOOP, "─");
         page_printf(layout->page, STYLE_LOOP, "─ loop, %s",
                     figure_percent(layout->annotation->nest_costs[index], layout->whole).text);
         put_loop_counts(layout->page, STYLE_LOOP, loop);
@@ -120,7 +127,7 @@ static void begin_note(const struct layout *layout, uint32_t step)
 {
     page_skip_to(layout->page, layout->margin_column);
     margin_put(layout->page, &layout->margin, step, MARGIN_ABOVE_STEP);
-    page_skip(layout->page, 1);
+    page_skip_to(layout->page, layout->gutter_end + 1);
 }
 
 static void put_source(struct layout *layout, uint32_t step)
@@ -185,7 +192,7 @@ static void put_costs(const struct layout *layout, const struct step *step)
 static void put_label(const struct layout *layout, uint32_t index)
 {
     uint32_t sources = layout->annotation->jump_sources[index];
-    page_skip(layout->page, 1);
+    page_skip_to(layout->page, layout->gutter_end + 1);
     if (layout->jumps_width) {
         page_put_right(layout->page, STYLE_WARNING, sources ? figure_count(sources).text : "",
                        layout->jumps_width);
@@ -246,8 +253,8 @@ static void put_instruction(const struct layout *layout, const struct step *step
     }
 }
 
-void code_lines_put(struct page *page, const struct annotate_view *view, const uint32_t *steps, size_t count,
-                    uint32_t root, uint64_t whole)
+static void put_lines(struct page *page, const struct annotate_view *view, const uint32_t *steps,
+                      size_t count, uint32_t root, uint64_t whole, struct code_map *map)
 {
     const struct listing *listing = &view->annotation->listing;
     struct layout layout = {.page = page,
@@ -255,6 +262,7 @@ void code_lines_put(struct page *page, const struct annotate_view *view, const u
                             .annotation = view->annotation,
                             .listing = listing,
                             .profile = listing->profile,
+                            .map = map,
                             .whole = whole,
                             .file = PROFILE_NONE};
     if (view->style.jump_arrows)
@@ -270,6 +278,8 @@ void code_lines_put(struct page *page, const struct annotate_view *view, const u
         }
         put_loop_openings(&layout, steps[i]);
         put_source(&layout, steps[i]);
+        if (map)
+            map->step_starts[steps[i]] = page->text->len;
         put_costs(&layout, step);
         page_skip_to(page, layout.margin_column);
         margin_put(page, &layout.margin, steps[i], MARGIN_STEP);
@@ -278,4 +288,21 @@ void code_lines_put(struct page *page, const struct annotate_view *view, const u
         page_end_line(page);
     }
     margin_clear(&layout.margin);
+}
+
+void code_lines_put(struct page *page, const struct annotate_view *view, const uint32_t *steps, size_t count,
+                    uint32_t root, uint64_t whole)
+{
+    put_lines(page, view, steps, count, root, whole, NULL);
+}
+
+struct code_map code_lines_put_mapped(struct page *page, const struct annotate_view *view, uint64_t whole)
+{
+    size_t count = view->annotation->listing.steps.count;
+    struct code_map map = {.step_starts = g_new(size_t, count)};
+    g_autofree uint32_t *steps = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        steps[i] = i;
+    put_lines(page, view, steps, count, PROFILE_NONE, whole, &map);
+    return map;
 }

@@ -130,6 +130,8 @@ static void put_styled(struct page *page, enum style style, const char *text, si
 {
     if (page->cut || !*text)
         return;
+    if (page->runs)
+        g_array_append_vals(page->runs, &(struct style_run){page->text->len, style}, 1);
     bool styled = page->colour && style != STYLE_PLAIN;
     if (styled)
         g_string_append(page->text, style_codes[style]);

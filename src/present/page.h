@@ -18,10 +18,17 @@ enum style {
     STYLE_WARNING,
 };
 
+/* From byte `start` of a page's text to the next run, the text has this style. */
+struct style_run {
+    size_t start;
+    enum style style;
+};
+
 struct page {
     GString *text;
     size_t width, height; /* of the terminal; zero means no limit */
     bool colour;
+    GArray *runs;      /* if set, collects the styles, for a reader that draws the text itself */
     size_t column;     /* where the next character goes */
     size_t blanks;     /* owed before the next character, so that no line ends in spaces */
     size_t last_start; /* where in `text` the line's last character begins */

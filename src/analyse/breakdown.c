@@ -55,6 +55,8 @@ struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_ke
     breakdown->ranking_event = ranking_event;
     breakdown->names = g_string_chunk_new(1 << 16);
     keys[key].group(breakdown);
+    if (key == BY_FUNCTION && profile_has_call_graph(profile))
+        breakdown->calls = call_tree_new(profile, ranking_event, CALL_TREE_FUNCTIONS);
     for (size_t i = 0; i < breakdown->rows.count; i++) {
         struct breakdown_row *row = &breakdown->rows.items[i];
         row->rank = breakdown_costs(breakdown, row->costs)[ranking_event];
@@ -68,6 +70,7 @@ void breakdown_free(struct breakdown *breakdown)
 {
     if (!breakdown)
         return;
+    call_tree_free(breakdown->calls);
     g_free(breakdown->rows.items);
     g_free(breakdown->cost_values.items);
     g_free(breakdown->loops.items);

@@ -1,6 +1,7 @@
 /* A profile's costs summed by function, line, loop or another key: the rows of a report. */
 #pragma once
 
+#include "analyse/call_tree.h"
 #include "analyse/loops.h"
 #include "base/error.h"
 #include "profile/profile.h"
@@ -37,6 +38,7 @@ struct breakdown {
     ARRAY(uint64_t) cost_values;
     ARRAY(struct loop) loops; /* their steps and parents are those within their functions */
     GStringChunk *names;
+    struct call_tree *calls; /* by function, if the profile has a call graph */
 };
 
 const char *breakdown_key_name(enum breakdown_key key);
@@ -48,6 +50,21 @@ struct breakdown *breakdown_new(const struct profile *profile, enum breakdown_ke
 void breakdown_free(struct breakdown *breakdown);
 typedef struct breakdown Breakdown; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
+
+/* By function: its costs with those of its callees, or NULL without a call graph. */
+static inline const uint64_t *breakdown_inclusive(const struct breakdown *breakdown,
+                                                  const struct breakdown_row *row)
+{
+    const struct call_tree *tree = row->function == PROFILE_NONE ? NULL : breakdown->calls;
+    return tree ? call_tree_costs(tree, tree->totals[row->function].inclusive) : NULL;
+}
+
+/* By function: how often it was called, or zero when that is unknown. */
+static inline uint64_t breakdown_calls(const struct breakdown *breakdown, const struct breakdown_row *row)
+{
+    return breakdown->calls && row->function != PROFILE_NONE ? breakdown->calls->totals[row->function].calls
+                                                             : 0;
+}
 
 /* By region: the cost row of a region together with those inside it. */
 static inline uint32_t breakdown_region_inclusive(const struct breakdown_row *row)

@@ -279,3 +279,13 @@ GArray *call_tree_callees(struct call_tree *tree, uint32_t function)
 {
     return neighbours(tree, function, false);
 }
+
+GArray *call_tree_functions(struct call_tree *tree)
+{
+    GArray *found = g_array_new(false, false, sizeof(struct call_total));
+    for (size_t i = 0; i < tree->profile->functions.count; i++)
+        if (call_tree_costs(tree, tree->totals[i].inclusive)[tree->ranking_event])
+            g_array_append_val(found, tree->totals[i]);
+    g_array_sort_with_data(found, compare_totals, tree);
+    return found;
+}

@@ -56,3 +56,6 @@ static inline const uint64_t *call_tree_costs(const struct call_tree *tree, uint
  */
 GArray *call_tree_callers(struct call_tree *tree, uint32_t function);
 GArray *call_tree_callees(struct call_tree *tree, uint32_t function);
+
+/* The same for every function that has an inclusive cost. */
+GArray *call_tree_functions(struct call_tree *tree);

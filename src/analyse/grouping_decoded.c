@@ -106,11 +106,12 @@ void group_by_opcode(struct breakdown *breakdown)
         const struct profile_site *site = &profile->sites.items[i];
         size_t size;
         const uint8_t *bytes = profile_code_at(profile, site->object, site->address, &size);
-        uint64_t key = memo_key(profile, i, bytes, size);
+        bool narrow = profile->objects.items[site->object].narrow;
+        uint64_t key = narrow ? 0 : memo_key(profile, i, bytes, size);
         struct memo *memo = &memos[key * 0x9e3779b97f4a7c15U >> (64 - MEMO_BITS)];
         if (!key || memo->key != key) {
             struct opcode opcode =
-                bytes ? opcode_classify(bytes, size) : (struct opcode){.name = "[no code]"};
+                bytes ? opcode_classify_as(narrow, bytes, size) : (struct opcode){.name = "[no code]"};
             *memo = (struct memo){opcode.length == key >> 56 ? key : 0, opcode_row(breakdown, rows, &opcode)};
         }
         breakdown_charge(breakdown, memo->costs, site->costs);

@@ -25,12 +25,14 @@ static size_t first_site(const struct profile *profile, const struct profile_fun
 /* Adds the instructions in [address, end), none of which has a cost. */
 static void sweep(struct listing *listing, uint64_t address, uint64_t end)
 {
+    bool narrow = listing->profile->objects.items[listing->function->object].narrow;
     while (address < end) {
         size_t size;
         const uint8_t *bytes = profile_code_at(listing->profile, listing->function->object, address, &size);
         if (!bytes)
             return;
-        struct step step = {.instruction = instruction_decode(bytes, MIN(size, end - address), address),
+        struct step step = {.instruction =
+                                instruction_decode_as(narrow, bytes, MIN(size, end - address), address),
                             .site = PROFILE_NONE};
         ARRAY_PUSH(listing->steps, step);
         address += step.instruction.length;
@@ -43,7 +45,8 @@ static struct step site_step(const struct profile *profile, size_t index)
     size_t size;
     const uint8_t *bytes = profile_code_at(profile, site->object, site->address, &size);
     return (struct step){
-        .instruction = bytes ? instruction_decode(bytes, size, site->address)
+        .instruction = bytes ? instruction_decode_as(profile->objects.items[site->object].narrow, bytes, size,
+                                                     site->address)
                              : (struct instruction){.address = site->address, .flow = FLOW_STOP},
         .site = (uint32_t)index,
         .location = site->location,

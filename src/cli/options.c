@@ -136,7 +136,7 @@ char **options_parse(const struct command *command, const struct option_spec *sp
         if (spec ? !store(spec, optarg, error) : !fail_on_option(command, specs, argv[optind - 1], error))
             return NULL;
     }
-    if (command->runs_program && optind == argc) {
+    if (command->runs_program && !command->may_attach && optind == argc) {
         fail(error, ERROR_USAGE, "name a program to run, as in '%.*s'", (int)strcspn(command->examples, "\n"),
              command->examples);
         return NULL;

@@ -2,6 +2,7 @@
 #include "cli/event_names.h"
 #include "cli/next_step.h"
 #include "cli/output.h"
+#include "cli/sampling.h"
 #include "present/figure.h"
 
 static void print_outcome(const struct profile *profile, char **wanted, const char *path)
@@ -20,17 +21,33 @@ static void print_outcome(const struct profile *profile, char **wanted, const ch
                    first->name, source, next);
 }
 
+static int record_samples(const struct engine_flags *engine, const struct sampling_flags *sampling,
+                          const char *events, bool call_graph, char **command, const char *path, bool quiet,
+                          GError **error)
+{
+    if (engine->isa || engine->clean_environment || engine->no_children)
+        return fail(error, ERROR_USAGE, "--isa, --clean-env and --no-children need the engine; add --exact");
+    g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
+    if (profile && !quiet)
+        print_outcome(profile, NULL, path);
+    return profile ? profile->exit_status : 0;
+}
+
 static int record_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {0};
+    struct sampling_flags sampling = {0};
     g_autofree char *events = NULL;
     const char *path = DEFAULT_PROFILE;
     bool exact = false;
+    bool call_graph = false;
     bool quiet = false;
     const struct option_spec options[] = {
         {"exact", 0, NULL, "Count every instruction with the engine", .flag = &exact},
-        {"event", 'e', "EVENTS", "Warn if the profile lacks one of these; it always holds every exact event",
+        {"event", 'e', "EVENTS", "Sample these events; with the engine, warn if the profile lacks one",
          .list = &events},
+        {"call-graph", 'g', NULL, "Record who calls whom; no frame pointers are needed", .flag = &call_graph},
+        SAMPLING_OPTIONS(sampling),
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
         {"quiet", 'q', NULL, "Print nothing but errors", .flag = &quiet},
         SIMULATION_OPTIONS(engine.simulation),
@@ -41,8 +58,9 @@ static int record_main(int argc, char **argv, GError **error)
     if (!command)
         return 0;
     if (!exact && !engine.simulation.simulate)
-        return fail(error, ERROR_UNSUPPORTED,
-                    "this version cannot sample; add --exact to count every instruction");
+        return record_samples(&engine, &sampling, events, call_graph, command, path, quiet, error);
+    if (!sampling_flags_absent(&sampling, command, error))
+        return 0;
     g_auto(GStrv) wanted = events ? event_names_parse(events, error) : NULL;
     if (*error)
         return 0;
@@ -60,11 +78,15 @@ const struct command record_command = {
     .summary = "Run a program and save its profile",
     .operands = "[--] PROGRAM [ARGUMENTS]",
     .description =
-        "Runs a program and saves the cost of each of its instructions, with the names, source lines "
-        "and code that 'reckon report' and 'reckon annotate' need. An earlier profile is replaced "
+        "Samples a program, or with --exact counts each of its instructions, and saves the costs with the "
+        "names, source lines and code that 'reckon report' and 'reckon annotate' need. With -p or -a, a "
+        "program only says how long to sample; without one, Ctrl-C ends the recording. An earlier profile is "
+        "replaced "
         "only by a finished one. The exit status is the program's own.",
-    .examples = "reckon record --exact -- sort /etc/passwd\n"
+    .examples = "reckon record -g -- sort /etc/passwd\n"
+                "reckon record -e page-faults -c 1 -p 1234 -- sleep 10\n"
                 "reckon record --exact --isa x86-64-v3 --clean-env -o before.data -- ./bench",
     .runs_program = true,
+    .may_attach = true,
     .main = record_main,
 };

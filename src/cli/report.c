@@ -1,4 +1,5 @@
 #include "present/report.h"
+#include "cli/call_views.h"
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -12,12 +13,19 @@ static int report_main(int argc, char **argv, GError **error)
     g_autofree char *events = NULL;
     size_t top = 0;
     bool json = false;
+    struct call_flags calls = {0};
     const struct option_spec options[] = {
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
         {"by", 0, "KEY",
          "One row for each function (the default), line, file, object, loop, opcode, thread, process or "
          "region",
          .text = &key_name},
+        {"tree", 0, NULL, "Show the call tree, with inlined calls", .flag = &calls.tree},
+        {"inclusive", 0, NULL, "Rank functions by their cost with that of their callees",
+         .flag = &calls.inclusive},
+        {"callers", 0, "FUNCTION", "Divide a function's inclusive cost among its callers",
+         .text = &calls.callers},
+        {"callees", 0, "FUNCTION", "Show what a function calls, and at what cost", .text = &calls.callees},
         {"event", 'e', "EVENTS", "Show these events, separated by commas, and rank by the first",
          .list = &events},
         {"top", 0, "N", "Show N rows, instead of a screenful on a terminal and all of them elsewhere",
@@ -30,13 +38,21 @@ static int report_main(int argc, char **argv, GError **error)
     if (!operands || !options_limit_operands(&report_command, operands, 0, error) ||
         !breakdown_key_parse(key_name, &key, error))
         return 0;
+    if (call_views_chosen(&calls) + (key != BY_FUNCTION) > 1)
+        return fail(error, ERROR_USAGE,
+                    "give only one of --by, --tree, --inclusive, --callers and --callees");
     g_autoptr(Profile) profile = input_read(path, error);
     struct selection selection;
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;
 
-    g_autoptr(Breakdown) breakdown = breakdown_new(profile, key, selection.events[0]);
     g_auto(Page) page = page_for(STDOUT_FILENO);
+    if (call_views_chosen(&calls)) {
+        if (call_view_put(&page, profile, &calls, &selection, top, json, error))
+            output_write(STDOUT_FILENO, page.text, error);
+        return 0;
+    }
+    g_autoptr(Breakdown) breakdown = breakdown_new(profile, key, selection.events[0]);
     if (json)
         report_put_json(page.text, breakdown, top);
     else
@@ -53,6 +69,7 @@ const struct command report_command = {
                    "instructions: a function's leaves out its callees, and a loop's the loops inside it.",
     .examples = "reckon report\n"
                 "reckon report --by loop --top 10\n"
+                "reckon report -i perf.data --callers malloc\n"
                 "reckon report -i before.data --by line -e loads,stores",
     .main = report_main,
 };

@@ -16,16 +16,18 @@ struct mnemonic {
     bool has_immediate; /* the name spells the last operand, as in cmpltsd */
 };
 
-static inline ZydisDecoder decoder_for_display(void)
+static inline ZydisDecoder decoder_for_display(bool narrow)
 {
     ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderInit(&decoder, narrow ? ZYDIS_MACHINE_MODE_LONG_COMPAT_32 : ZYDIS_MACHINE_MODE_LONG_64,
+                     narrow ? ZYDIS_STACK_WIDTH_32 : ZYDIS_STACK_WIDTH_64);
     return decoder;
 }
 
-static inline bool decode_with_operands(const uint8_t *bytes, size_t size, struct decoded *decoded)
+static inline bool decode_with_operands(const uint8_t *bytes, size_t size, bool narrow,
+                                        struct decoded *decoded)
 {
-    ZydisDecoder decoder = decoder_for_display();
+    ZydisDecoder decoder = decoder_for_display(narrow);
     ZydisDecoderContext context;
     return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &decoded->info)) &&
            ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &decoded->info, decoded->operands,

@@ -18,10 +18,11 @@ static enum flow flow_of(const ZydisDecodedInstruction *info)
     return traps ? FLOW_STOP : FLOW_NEXT;
 }
 
-struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_t address)
+struct instruction instruction_decode_as(bool narrow, const uint8_t *bytes, size_t size, uint64_t address)
 {
-    struct instruction instruction = {.address = address, .bytes = bytes, .flow = FLOW_STOP, .length = 1};
-    ZydisDecoder decoder = decoder_for_display();
+    struct instruction instruction = {
+        .address = address, .bytes = bytes, .flow = FLOW_STOP, .length = 1, .narrow = narrow};
+    ZydisDecoder decoder = decoder_for_display(narrow);
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL,
                            ZYAN_TRUE); /* mnemonic and raw fields only */
     ZydisDecodedInstruction info;
@@ -30,7 +31,8 @@ struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_
     instruction.length = info.length;
     instruction.flow = flow_of(&info);
     instruction.padding = info.mnemonic == ZYDIS_MNEMONIC_NOP || info.mnemonic == ZYDIS_MNEMONIC_INT3;
-    instruction.refers = info.raw.disp.size == 32 && info.raw.modrm.mod == 0 && info.raw.modrm.rm == 5;
+    instruction.refers =
+        !narrow && info.raw.disp.size == 32 && info.raw.modrm.mod == 0 && info.raw.modrm.rm == 5;
     if (instruction.refers)
         instruction.target = address + info.length + (uint64_t)info.raw.disp.value;
     else if (instruction_is_direct(&instruction))
@@ -75,7 +77,7 @@ void instruction_format(const struct instruction *instruction, enum syntax synta
     struct decoded decoded;
     if (!instruction->bytes)
         g_string_append(text, "(code not in the profile)");
-    else if (!decode_with_operands(instruction->bytes, instruction->length, &decoded))
+    else if (!decode_with_operands(instruction->bytes, instruction->length, instruction->narrow, &decoded))
         g_string_append(text, "(bad)");
     else if (syntax == SYNTAX_ATT ||
              instruction_is_direct(instruction)) /* a bare mnemonic in either syntax */

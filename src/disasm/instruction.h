@@ -1,4 +1,4 @@
-/* 64-bit x86 code as readers of a profile see it: where control goes, its text, and its kind. */
+/* x86 code as readers of a profile see it: where control goes, its text, and its kind. */
 #pragma once
 
 #include <glib.h>
@@ -29,6 +29,7 @@ struct instruction {
     uint8_t length;
     bool refers;  /* the target is an operand's */
     bool padding; /* a no-op or a breakpoint, as compilers put between blocks */
+    bool narrow;  /* it is 32-bit code */
 };
 
 /* What an instruction counts as in the instruction mix. */
@@ -39,7 +40,13 @@ struct opcode {
 };
 
 /* `size` is at least one. A byte that starts no instruction becomes one of length 1, shown as "(bad)". */
-struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_t address);
+struct instruction instruction_decode_as(bool narrow, const uint8_t *bytes, size_t size, uint64_t address);
+
+/* The same for 64-bit code. */
+static inline struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_t address)
+{
+    return instruction_decode_as(false, bytes, size, address);
+}
 
 /*
  * Appends the text; for AT&T, as objdump writes it but with single spaces. The target of a direct jump
@@ -47,7 +54,12 @@ struct instruction instruction_decode(const uint8_t *bytes, size_t size, uint64_
  */
 void instruction_format(const struct instruction *instruction, enum syntax syntax, GString *text);
 
-struct opcode opcode_classify(const uint8_t *bytes, size_t size);
+struct opcode opcode_classify_as(bool narrow, const uint8_t *bytes, size_t size);
+
+static inline struct opcode opcode_classify(const uint8_t *bytes, size_t size)
+{
+    return opcode_classify_as(false, bytes, size);
+}
 
 static inline bool instruction_is_direct_jump(const struct instruction *instruction)
 {

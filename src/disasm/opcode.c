@@ -42,10 +42,10 @@ static const char *costly_prefix(const ZydisDecodedInstruction *info)
                                                                              : "";
 }
 
-struct opcode opcode_classify(const uint8_t *bytes, size_t size)
+struct opcode opcode_classify_as(bool narrow, const uint8_t *bytes, size_t size)
 {
     struct decoded decoded;
-    if (!decode_with_operands(bytes, size, &decoded))
+    if (!decode_with_operands(bytes, size, narrow, &decoded))
         return (struct opcode){.name = "(bad)"};
     struct mnemonic mnemonic = att_mnemonic(&decoded);
     struct opcode opcode = {.vector_bits = widest_vector_register(&decoded), .length = decoded.info.length};

@@ -1,5 +1,7 @@
 #include "present/heading.h"
 
+#include "present/figure.h"
+
 #include <string.h>
 
 void put_notices(struct page *page, const struct profile *profile)
@@ -28,4 +30,15 @@ void put_run_heading(struct page *page, const struct profile *profile)
     page_put(page, STYLE_WARNING, ending->str);
     page_end_line(page);
     put_notices(page, profile);
+}
+
+void put_selected_totals(struct page *page, const struct profile *profile, const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct profile_event *event = &profile->events.items[selection->events[i]];
+        g_autofree char *source = describe_source(event);
+        page_printf(page, STYLE_PLAIN, "%s %s ", figure_of_event(event, event->total).text, event->name);
+        page_printf(page, STYLE_FAINT, "(%s)", source);
+        page_end_line(page);
+    }
 }

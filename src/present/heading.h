@@ -1,9 +1,13 @@
 /* The lines that say which run a page is about. */
 #pragma once
 
+#include "analyse/selection.h"
 #include "present/page.h"
 #include "profile/profile.h"
 
 /* The command, how it ended unless that was well, and the profile's notices. */
 void put_run_heading(struct page *page, const struct profile *profile);
 void put_notices(struct page *page, const struct profile *profile);
+
+/* A line for each selected event, with its source. */
+void put_selected_totals(struct page *page, const struct profile *profile, const struct selection *selection);

@@ -48,6 +48,10 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
                             json_costs(profile, breakdown_costs(breakdown, breakdown_region_inclusive(row))));
     }
     json_object_set_new(item, "self", json_costs(profile, breakdown_costs(breakdown, row->costs)));
+    if (breakdown_inclusive(breakdown, row))
+        json_object_set_new(item, "inclusive", json_costs(profile, breakdown_inclusive(breakdown, row)));
+    if (breakdown_calls(breakdown, row))
+        json_object_set_new(item, "calls", json_count(breakdown_calls(breakdown, row)));
     return item;
 }
 

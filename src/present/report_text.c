@@ -115,6 +115,20 @@ static void add_vector_width(const struct cursor *at)
     table_add_cell(at->table, STYLE_PLAIN, text);
 }
 
+static void add_inclusive_share(const struct cursor *at)
+{
+    const uint64_t *costs = breakdown_inclusive(at->breakdown, at->row);
+    uint32_t event = at->breakdown->ranking_event;
+    table_add_cell(at->table, STYLE_PLAIN,
+                   costs ? figure_percent(costs[event], at->profile->events.items[event].total).text : "");
+}
+
+static void add_calls(const struct cursor *at)
+{
+    uint64_t calls = breakdown_calls(at->breakdown, at->row);
+    table_add_cell(at->table, STYLE_PLAIN, calls ? figure_count(calls).text : "");
+}
+
 static void add_region_entries(const struct cursor *at)
 {
     uint32_t region = at->row->region;
@@ -137,7 +151,9 @@ static const struct column {
     enum column_kind kind;
     void (*add)(const struct cursor *at);
 } layouts[BREAKDOWN_KEY_COUNT][7] = {
-    [BY_FUNCTION] = {{"function", COLUMN_NAME, add_name},
+    [BY_FUNCTION] = {{"inclusive", COLUMN_NUMBER, add_inclusive_share},
+                     {"calls", COLUMN_NUMBER, add_calls},
+                     {"function", COLUMN_NAME, add_name},
                      {"object", COLUMN_NAME, add_object},
                      {"source", COLUMN_EXTRA, add_place}},
     [BY_LINE] = {{"line", COLUMN_NAME, add_name},
@@ -205,18 +221,6 @@ size_t report_put_table(struct page *page, const struct breakdown *breakdown,
     }
     table_put(&table, page);
     return shown;
-}
-
-static void put_selected_totals(struct page *page, const struct profile *profile,
-                                const struct selection *selection)
-{
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct profile_event *event = selected(profile, selection, i);
-        g_autofree char *source = describe_source(event);
-        page_printf(page, STYLE_PLAIN, "%s %s ", figure_of_event(event, event->total).text, event->name);
-        page_printf(page, STYLE_FAINT, "(%s)", source);
-        page_end_line(page);
-    }
 }
 
 static void put_vector_mix(struct page *page, const struct breakdown *breakdown, uint64_t total)

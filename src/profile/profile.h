@@ -60,6 +60,7 @@ struct profile_object {
     struct file_identity identity; /* all zero when unknown */
     uint32_t process;              /* the maker of generated code, else PROFILE_NONE */
     uint32_t version;              /* how many earlier contents these addresses had */
+    bool narrow;                   /* its code is 32-bit; set by resolve */
     /* Sorted and disjoint. What the collector saw executed wins over the file's bytes. */
     ARRAY(struct profile_code_range) code;
 };

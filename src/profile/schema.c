@@ -31,6 +31,7 @@ static const struct column objects[] = {
     {COLUMN_NUMBER, FIELD(profile_object, identity.inode)},
     {COLUMN_NUMBER, FIELD(profile_object, identity.size)},
     {COLUMN_NUMBER, FIELD(profile_object, identity.modified_ns)},
+    {COLUMN_NUMBER, FIELD(profile_object, narrow), .maximum = 1},
 };
 
 static const struct column code_ranges[] = {

@@ -195,7 +195,7 @@ static uint32_t add_user_callers(struct stacks *stacks, const struct thread *thr
         return add_deep_stack(stacks, history, thread);
     stacks->ended_early += outcome != UNWIND_ROOT;
     /* A shallow stack says nothing of the deep ones, and must not wear down their trunk. */
-    if (outcome != UNWIND_ROOT || history->trunk)
+    if (outcome != UNWIND_ROOT || (history->trunk && stacks->origin->live))
         return descend_callers(stacks, PROFILE_NONE);
     return continue_history(stacks, history, 0);
 }

@@ -115,6 +115,7 @@ void mapped_resolve(struct part *part, struct binary *binary)
     const struct elf_file *file = binary ? binary->file : NULL;
     if (file) {
         use_addresses(part, file);
+        part_object(part)->narrow = file->header.e_machine == EM_386;
         part->result->objects.items[0].build_id = profile_intern(part->result, file->build_id);
     }
     struct extents extents = extents_find(part, file, find_symbol, binary);

@@ -1,0 +1,106 @@
+#include "sample/attributes.h"
+
+#include <asm/perf_regs.h>
+#include <inttypes.h>
+#include <time.h>
+
+enum {
+    DEFAULT_FREQUENCY = 4000,
+    SHORTEST_TIMER_NS = 10000, /* the kernel lengthens a shorter period without saying so */
+
+    /* A stack copy takes its full room in the ring, however little of it is used. */
+    SMALLEST_STACK_COPY = 8 << 10,
+    LARGEST_STACK_COPY = 32 << 10,
+    STACK_COPIES_IN_RING = 128,
+    PLAIN_RING_SIZE = 512 << 10,
+    LARGEST_RING_SIZE = 8 << 20,
+    ALL_RINGS_SIZE = 256 << 20,
+};
+
+#define REGISTERS(first, last) ((UINT64_C(2) << (last)) - (UINT64_C(1) << (first)))
+
+static void set_common(const struct sample_plan *plan, struct perf_event_attr *attr)
+{
+    attr->size = sizeof *attr;
+    attr->sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr->sample_id_all = 1;
+    attr->disabled = 1;
+    attr->enable_on_exec = plan_follows_command(plan);
+    attr->inherit = !plan->system_wide;
+    attr->use_clockid = 1;
+    attr->clockid = CLOCK_MONOTONIC;
+}
+
+struct perf_event_attr tracking_attributes(const struct sample_plan *plan)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .exclude_kernel = 1,
+                                   .exclude_hv = 1,
+                                   .mmap = 1,
+                                   .mmap2 = 1,
+                                   .comm = 1,
+                                   .comm_exec = 1,
+                                   .task = 1};
+    set_common(plan, &attr);
+    return attr;
+}
+
+size_t wanted_ring_size(const struct sample_plan *plan, size_t cpus)
+{
+    size_t size = plan->call_graph ? LARGEST_RING_SIZE : PLAIN_RING_SIZE;
+    while (size > PLAIN_RING_SIZE && size * cpus > ALL_RINGS_SIZE)
+        size /= 2;
+    return size;
+}
+
+static uint64_t highest_frequency(void)
+{
+    g_autofree char *text = NULL;
+    bool known = g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL);
+    return known ? g_ascii_strtoull(text, NULL, 10) : UINT64_MAX;
+}
+
+static bool set_rate(const struct sample_plan *plan, struct perf_event_attr *attr, GError **error)
+{
+    bool is_rare = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+    bool is_timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    uint64_t limit = highest_frequency();
+    if (!attr->sample_period) {
+        attr->freq = plan->frequency || (!plan->period && !is_rare);
+        if (attr->freq)
+            attr->sample_freq = plan->frequency ? plan->frequency : MIN(DEFAULT_FREQUENCY, limit);
+        else
+            attr->sample_period = MAX(plan->period, 1);
+    }
+    if (attr->freq && attr->sample_freq > limit)
+        return fail(error, ERROR_USAGE,
+                    "the kernel allows at most %" PRIu64 " samples a second; lower -F, or raise the setting "
+                    "kernel.perf_event_max_sample_rate",
+                    limit);
+    if (is_timer && !attr->freq && attr->sample_period < SHORTEST_TIMER_NS)
+        return fail(error, ERROR_USAGE,
+                    "a clock's period is in nanoseconds, and must be at least %d; raise -c",
+                    SHORTEST_TIMER_NS);
+    /* Asked for the period of each sample, software events ignore a fixed one. */
+    if (attr->freq)
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+    return true;
+}
+
+bool sampling_attributes(const struct sample_plan *plan, const struct planned_event *event, size_t ring_size,
+                         struct perf_event_attr *attr, GError **error)
+{
+    *attr = event->attr;
+    set_common(plan, attr);
+    attr->read_format = PERF_FORMAT_LOST;
+    if (plan->call_graph) {
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->exclude_callchain_user = 1;
+        attr->sample_regs_user =
+            REGISTERS(PERF_REG_X86_AX, PERF_REG_X86_IP) | REGISTERS(PERF_REG_X86_R8, PERF_REG_X86_R15);
+        attr->sample_stack_user =
+            (uint32_t)CLAMP(ring_size / STACK_COPIES_IN_RING, SMALLEST_STACK_COPY, LARGEST_STACK_COPY);
+    }
+    return set_rate(plan, attr, error);
+}

@@ -1,0 +1,42 @@
+/* What to sample, where and how often. */
+#pragma once
+
+#include "profile/profile.h"
+
+#include <linux/perf_event.h>
+
+struct planned_event {
+    const char *name;
+    struct perf_event_attr attr; /* what it counts; a period or frequency here overrides the plan's */
+    bool joins_group;            /* of the event before it */
+    bool modes_given;            /* user or kernel mode was asked for, so neither may be given up */
+};
+
+struct sample_plan {
+    ARRAY(struct planned_event) events;
+    uint64_t frequency, period; /* at most one; with neither, a default that suits each event */
+    bool call_graph;
+
+    /* The command is sampled, unless processes or the system are; then it only says for how long. */
+    char *const *command;     /* may be NULL */
+    char *const *environment; /* NULL for this process's own */
+    ARRAY(pid_t) processes;
+    bool system_wide;
+
+    /* Told of each file when its code is first sampled. May be NULL. */
+    void (*object_seen)(void *context, const char *path, const struct file_identity *identity);
+    void *context;
+};
+
+static inline void sample_plan_clear(struct sample_plan *plan)
+{
+    g_free(plan->events.items);
+    g_free(plan->processes.items);
+}
+typedef struct sample_plan SamplePlan; /* for g_auto */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SamplePlan, sample_plan_clear)
+
+static inline bool plan_follows_command(const struct sample_plan *plan)
+{
+    return !plan->system_wide && !plan->processes.count;
+}

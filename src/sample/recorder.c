@@ -1,0 +1,169 @@
+#include "sample/recorder.h"
+
+#include "native/child.h"
+#include "sample/running.h"
+#include "sample/taps.h"
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* Stacks are drained sooner, because the outer part of a deep one is read from the running thread. */
+enum {
+    PAUSE_MS = 20,
+    PAUSE_WITH_STACKS_MS = 4,
+};
+
+struct recording {
+    const struct sample_plan *plan;
+    struct builder *builder;
+    struct child child; /* without a command, only its relay is used */
+    struct taps taps;
+    ARRAY(struct pollfd) watched; /* the rings, and then the processes whose end is awaited */
+    size_t awaited;
+};
+
+static bool list_threads(const struct recording *recording, GArray *threads, GError **error)
+{
+    const struct sample_plan *plan = recording->plan;
+    if (!plan->processes.count) {
+        pid_t only = plan->system_wide ? -1 : recording->child.relay.child;
+        g_array_append_val(threads, only);
+    }
+    for (size_t i = 0; i < plan->processes.count; i++) {
+        g_autoptr(GArray) own = running_threads(plan->processes.items[i]);
+        if (!own->len)
+            return fail(error, ERROR_USAGE, "there is no process %d", plan->processes.items[i]);
+        if (g_array_index(own, pid_t, 0) != plan->processes.items[i])
+            return fail(error, ERROR_USAGE, "%d is a thread; give its process, %d", plan->processes.items[i],
+                        g_array_index(own, pid_t, 0));
+        g_array_append_vals(threads, own->data, own->len);
+    }
+    return true;
+}
+
+/* After the fork, so that the command keeps the limit that it was given. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* Looking after switching on leaves no moment in which a change is neither seen nor recorded. */
+static void begin_on_running_processes(struct recording *recording)
+{
+    const struct sample_plan *plan = recording->plan;
+    taps_switch(&recording->taps, true);
+    for (size_t i = 0; i < plan->processes.count; i++)
+        running_describe(recording->builder, plan->processes.items[i]);
+    g_autoptr(GArray) all = plan->system_wide ? running_processes() : NULL;
+    for (size_t i = 0; all && i < all->len; i++)
+        running_describe(recording->builder, g_array_index(all, pid_t, i));
+}
+
+static void await(struct recording *recording, pid_t process)
+{
+    int descriptor = (int)syscall(SYS_pidfd_open, process, 0);
+    ARRAY_PUSH(recording->watched, (struct pollfd){descriptor, POLLIN, 0});
+    recording->awaited += descriptor >= 0;
+}
+
+static void choose_watched(struct recording *recording)
+{
+    const struct sample_plan *plan = recording->plan;
+    for (size_t i = 0; i < recording->taps.outlets.count; i++)
+        ARRAY_PUSH(recording->watched,
+                   (struct pollfd){recording->taps.outlets.items[i].descriptor, POLLIN, 0});
+    if (plan->command)
+        await(recording, recording->child.relay.child);
+    for (size_t i = 0; !plan->command && i < plan->processes.count; i++)
+        await(recording, plan->processes.items[i]);
+}
+
+/* Sleeps until there is work. False when the recording is over. */
+static bool rest(struct recording *recording)
+{
+    const struct sample_plan *plan = recording->plan;
+    poll(recording->watched.items, recording->watched.count,
+         plan->call_graph ? PAUSE_WITH_STACKS_MS : PAUSE_MS);
+    for (size_t i = recording->taps.outlets.count; i < recording->watched.count; i++) {
+        struct pollfd *process = &recording->watched.items[i];
+        if (process->revents && !plan->command) {
+            close(process->fd);
+            process->fd = -1;
+            recording->awaited--;
+        }
+    }
+    bool interrupted = relay_wait(&recording->child.relay, 0);
+    if (plan->command)
+        return !recording->child.relay.ended;
+    return !interrupted && (plan->system_wide || recording->awaited);
+}
+
+static bool record(struct recording *recording, GError **error)
+{
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(pid_t));
+    allow_many_descriptors();
+    if (!list_threads(recording, threads, error) ||
+        !taps_open(&recording->taps, recording->plan, threads, recording->builder, error))
+        return false;
+    choose_watched(recording);
+    if (!plan_follows_command(recording->plan))
+        begin_on_running_processes(recording);
+    if (recording->plan->command && !child_release(&recording->child, error))
+        return false;
+    while (rest(recording))
+        if (!taps_drain(&recording->taps, recording->builder, error))
+            return false;
+    taps_switch(&recording->taps, false);
+    builder_add_lost(recording->builder, taps_lost(&recording->taps));
+    return taps_drain(&recording->taps, recording->builder, error);
+}
+
+static void set_facts(struct profile *profile, const struct sample_plan *plan)
+{
+    struct utsname system;
+    if (uname(&system) == 0) {
+        profile_set_fact(profile, "host", system.nodename);
+        profile_set_fact(profile, "kernel", system.release);
+    }
+    /* This dates the symbol maps of JITs, and a process that was already running has an older one. */
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format_iso8601(now);
+    if (plan_follows_command(plan))
+        profile_set_fact(profile, "started", started);
+}
+
+struct profile *sample_run(const struct sample_plan *plan, GError **error)
+{
+    struct record_origin origin = {.live = true, .object_seen = plan->object_seen, .context = plan->context};
+    g_autoptr(Builder) builder = builder_new(&origin);
+    struct recording recording = {.plan = plan, .builder = builder, .child.gate = -1};
+    set_facts(builder_profile(builder), plan);
+    if (!plan->command)
+        relay_begin(&recording.child.relay, NULL);
+    else if (!child_prepare(&recording.child, plan->command, plan->environment, error))
+        return NULL;
+    bool recorded = record(&recording, error);
+    for (size_t i = recording.taps.outlets.count; i < recording.watched.count; i++)
+        if (recording.watched.items[i].fd >= 0)
+            close(recording.watched.items[i].fd);
+    g_free(recording.watched.items);
+    taps_close(&recording.taps);
+    child_finish(&recording.child);
+    builder_profile(builder)->exit_status = recording.child.relay.exit_status;
+    return recorded ? builder_finish(builder) : NULL;
+}
+
+bool sample_check(const struct sample_plan *plan, GError **error)
+{
+    struct record_origin origin = {0};
+    g_autoptr(Builder) builder = builder_new(&origin);
+    g_autoptr(GArray) threads = g_array_new(false, true, sizeof(pid_t));
+    struct taps taps = {0};
+    bool opened = taps_open(&taps, plan, g_array_set_size(threads, 1), builder, error); /* on this thread */
+    taps_close(&taps);
+    return opened;
+}

@@ -1,0 +1,68 @@
+#include "sample/refusal.h"
+
+#include <errno.h>
+
+#define WITHOUT_SAMPLING "'reckon record --exact' and 'reckon run' work without it"
+
+static bool fail_altogether(int cause, GError **error)
+{
+    g_autofree char *level = NULL;
+    g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL);
+    if (cause == EACCES && level && g_ascii_strtoll(level, NULL, 10) > 2)
+        return fail(
+            error, ERROR_SYSTEM,
+            "cannot sample: kernel.perf_event_paranoid is %s, which forbids perf_event_open; allow it with "
+            "'sudo sysctl kernel.perf_event_paranoid=2'; " WITHOUT_SAMPLING,
+            g_strchomp(level));
+    const char *remedy = "this kernel or sandbox does not provide it";
+    if (cause == EACCES || cause == EPERM)
+        remedy = "a security policy forbids it, as a container's does without CAP_PERFMON";
+    return fail(error, ERROR_SYSTEM, "cannot sample: perf_event_open failed (%s); %s; " WITHOUT_SAMPLING,
+                g_strerror(cause), remedy);
+}
+
+static const char *permission_remedy(const struct sample_plan *plan, const struct planned_event *event)
+{
+    if (event)
+        return "kernel mode and tracepoints need root, or a lower kernel.perf_event_paranoid";
+    if (plan->system_wide)
+        return "it needs root, or 'sudo sysctl kernel.perf_event_paranoid=0'";
+    return "it needs root unless the process is your own and has gained no privileges";
+}
+
+static const char *remedy_for(const struct sample_plan *plan, const struct planned_event *event, int cause)
+{
+    switch (cause) {
+    case EACCES:
+    case EPERM:
+        return permission_remedy(plan, event);
+    case ESRCH:
+        return "it has ended";
+    case ENOENT:
+    case ENODEV:
+        return "this machine has no counter for it; sample cpu-clock, or use --exact or --simulate";
+    case EOPNOTSUPP:
+    case EINVAL:
+        return "here it cannot interrupt, or not with these qualifiers or in this group; try 'reckon stat'";
+    case EBUSY:
+    case ENOSPC:
+        return "its counters are all in use; sample fewer events, or end other recordings";
+    default:
+        return "see 'reckon doctor'";
+    }
+}
+
+bool fail_refused(const struct sample_plan *plan, const struct planned_event *event, int cause,
+                  GError **error)
+{
+    if (cause == EMFILE)
+        return fail(
+            error, ERROR_SYSTEM,
+            "cannot sample: each event needs a descriptor for each thread on each CPU; raise 'ulimit -Hn'");
+    if (!plan)
+        return fail_altogether(cause, error);
+    const char *target = plan->system_wide ? "the whole system" : "the process";
+    g_autofree char *subject = event ? g_strdup_printf("'%s'", event->name) : g_strdup(target);
+    return fail(error, ERROR_SYSTEM, "cannot sample %s (%s): %s", subject, g_strerror(cause),
+                remedy_for(plan, event, cause));
+}

@@ -19,7 +19,8 @@ GArray *study_busy_calls(struct study *study, uint64_t fewest)
             count >= MAX(fewest, 1) ? profile_code_at(profile, site->object, site->address, &size) : NULL;
         if (!bytes)
             continue;
-        struct instruction instruction = instruction_decode(bytes, size, site->address);
+        struct instruction instruction =
+            instruction_decode_as(profile->objects.items[site->object].narrow, bytes, size, site->address);
         struct annotation around = {.listing = {profile, &profile->functions.items[site->function]}};
         g_string_truncate(name, 0);
         if (instruction.flow == FLOW_CALL || instruction.refers)

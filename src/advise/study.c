@@ -131,7 +131,8 @@ static const char *instruction_text(struct study *study, const struct profile_si
     if (!bytes)
         return NULL;
     struct annotation around = {.listing = {profile, &profile->functions.items[site->function]}};
-    struct step step = {.instruction = instruction_decode(bytes, size, site->address)};
+    struct step step = {.instruction = instruction_decode_as(profile->objects.items[site->object].narrow,
+                                                             bytes, size, site->address)};
     g_autoptr(GString) text = g_string_new(NULL);
     annotation_format_step(&around, &step, SYNTAX_ATT, text);
     return study_text(study, "%s", text->str);

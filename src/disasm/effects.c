@@ -96,7 +96,7 @@ struct effects effects_decode(const uint8_t *bytes, size_t size)
     struct effects effects = {
         .destination = REGISTER_NONE, .source = REGISTER_NONE, .base = REGISTER_NONE, .index = REGISTER_NONE};
     struct decoded decoded;
-    ZydisDecoder decoder = decoder_for_display();
+    ZydisDecoder decoder = decoder_for_display(false);
     ZydisDecoderContext context;
     const ZydisDecodedInstruction *info = &decoded.info;
     if (!bytes ||

@@ -10,7 +10,7 @@
 enum {
     LINE_SIZE = 64,
     MOST_BYTES_USED = 24,    /* for each miss */
-    PREFETCHED_STRIDE = 128, /* a list in this order is as good as an array */
+    PREFETCHED_STRIDE = 128, /* filling records or walking a list at this pace is sound */
     LEAST_COST_PERCENT = 50, /* of the scope */
     LEAST_FAR_PERCENT = 20,  /* of accesses miss the last level, */
     LEAST_NEAR_PERCENT = 90, /* or this many miss the first */
@@ -103,7 +103,7 @@ static void judge_misses(struct study *study, const struct scope *scope)
     uint64_t far = study_misses(study, MISS_LAST_LEVEL, worst->costs);
     uint64_t stride = stride_of(study, worst);
     bool chain = follows_chain(scope, worst);
-    if (stride ? stride < (chain ? PREFETCHED_STRIDE + 1 : LINE_SIZE)
+    if (stride ? stride < (chain || !worst->effects.loads ? PREFETCHED_STRIDE + 1 : LINE_SIZE)
                : far * 100 < runs * LEAST_FAR_PERCENT && !(chain && near * 100 >= runs * LEAST_NEAR_PERCENT))
         return;
     struct finding finding = chain ? CHASING : stride ? STRIDED : SCATTERED;

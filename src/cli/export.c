@@ -15,6 +15,10 @@ struct format {
 };
 
 static const struct format formats[] = {
+    {"svg", "*.svg", .write = export_svg},
+    {"folded", "*.folded", .write = export_folded},
+    {"pprof", "*.pb.gz", .write = export_pprof, .binary = true},
+    {"firefox", "*.json", .write = export_firefox},
     {"callgrind", "*callgrind*", .write = export_callgrind},
     {"cachegrind", "*cachegrind*", .write = export_cachegrind},
 };
@@ -79,7 +83,8 @@ static int export_main(int argc, char **argv, GError **error)
     g_autofree char *events = NULL;
     const struct option_spec options[] = {
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &input},
-        {"format", 0, "FORMAT", "callgrind or cachegrind; the output's name may imply it",
+        {"format", 0, "FORMAT",
+         "svg, folded, pprof, firefox, callgrind or cachegrind; the output's name may imply it",
          .text = &format_name},
         {"output", 'o', "FILE", "Write this file instead of standard output", .text = &path},
         {"event", 'e', "EVENTS", "Export only these events; a format that holds one takes the first",
@@ -107,6 +112,8 @@ const struct command export_command = {
     .summary = "Write a profile for people or for other tools",
     .operands = "",
     .description = "Converts a profile into a file that opens without reckon or the profiled program.",
-    .examples = "reckon export --format callgrind -o callgrind.out",
+    .examples = "reckon export -o flame.svg\n"
+                "reckon export --format pprof -o profile.pb.gz\n"
+                "reckon export --format callgrind -o callgrind.out",
     .main = export_main,
 };

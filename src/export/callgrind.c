@@ -111,6 +111,28 @@ static void put_sites(struct writer *writer)
     }
 }
 
+/* A call is given in its caller, whose name may come up any number of times. */
+static void put_arcs(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct profile_site *previous = NULL;
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct profile_arc *arc = &profile->arcs.items[i];
+        const struct profile_site *from = &profile->sites.items[arc->from];
+        const struct profile_site *to = &profile->sites.items[arc->to];
+        enter(writer, from, previous);
+        put_function(writer, to, (const char *[]){"cob=", "cfi=", "cfn="});
+        g_string_append_printf(writer->out, "calls=%" PRIu64 " ", arc->calls);
+        put_position(writer, to);
+        g_string_append_c(writer->out, '\n');
+        put_position(writer, from);
+        writer->options->convert(writer->options->context, NULL, profile_costs(profile, arc->costs),
+                                 writer->values);
+        grind_put_values(writer->out, writer->values, writer->width);
+        previous = from;
+    }
+}
+
 static void put_header(GString *out, const struct profile *profile, const struct grind_options *options)
 {
     g_string_append(out, "# callgrind format\nversion: 1\ncreator: reckon\n");
@@ -133,6 +155,7 @@ void callgrind_write(GString *out, const struct profile *profile, const struct g
     put_header(out, profile, options);
     size_t body = out->len;
     put_sites(&writer);
+    put_arcs(&writer);
 
     g_autoptr(GString) totals = g_string_new(NULL);
     grind_put_values(totals, writer.totals, width);

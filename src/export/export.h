@@ -10,3 +10,7 @@ struct export_request {
 
 bool export_callgrind(GString *out, const struct export_request *request, GError **error);
 bool export_cachegrind(GString *out, const struct export_request *request, GError **error);
+bool export_svg(GString *out, const struct export_request *request, GError **error);
+bool export_folded(GString *out, const struct export_request *request, GError **error);
+bool export_pprof(GString *out, const struct export_request *request, GError **error);
+bool export_firefox(GString *out, const struct export_request *request, GError **error);

@@ -1,0 +1,51 @@
+#include "export/stacks.h"
+
+#include "analyse/breakdown.h"
+
+bool frames_hold_event(const struct profile *profile, uint32_t event)
+{
+    for (size_t i = 0; i < profile->frames.count; i++)
+        if (profile_costs(profile, profile->frames.items[i].costs)[event])
+            return true;
+    return false;
+}
+
+static void add_tree(struct stacks *stacks, const struct profile *profile, uint32_t event)
+{
+    g_autoptr(CallTree) tree = call_tree_new(
+        profile, event, profile_has_call_graph(profile) ? CALL_TREE_INLINED : CALL_TREE_FUNCTIONS);
+    for (const struct call_node *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count;
+         node++)
+        ARRAY_PUSH(stacks->nodes, (struct stack){node->name, node->function, node->parent, node->depth,
+                                                 call_tree_costs(tree, node->self)[event],
+                                                 call_tree_costs(tree, node->inclusive)[event]});
+    stacks->node_of_frame = g_steal_pointer(&tree->node_of_frame);
+}
+
+static void add_functions(struct stacks *stacks, const struct profile *profile, uint32_t event)
+{
+    g_autoptr(Breakdown) functions = breakdown_new(profile, BY_FUNCTION, event);
+    for (size_t i = 0; i < functions->rows.count; i++) {
+        const struct breakdown_row *row = &functions->rows.items[i];
+        ARRAY_PUSH(stacks->nodes,
+                   (struct stack){row->name, row->function, PROFILE_NONE, 0, row->rank, row->rank});
+    }
+}
+
+struct stacks stacks_of(const struct profile *profile, uint32_t event)
+{
+    struct stacks stacks = {0};
+    if (frames_hold_event(profile, event))
+        add_tree(&stacks, profile, event);
+    else
+        add_functions(&stacks, profile, event);
+    for (size_t i = 0; i < stacks.nodes.count; i++)
+        stacks.total += stacks.nodes.items[i].self;
+    return stacks;
+}
+
+void stacks_clear(struct stacks *stacks)
+{
+    g_free(stacks->nodes.items);
+    g_free(stacks->node_of_frame);
+}

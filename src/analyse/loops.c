@@ -239,3 +239,16 @@ bool loop_nest_holds(const struct loop_nest *nest, uint32_t loop, uint32_t step)
         at = nest->loops.items[at].parent;
     return at != PROFILE_NONE;
 }
+
+uint64_t function_entries(const struct profile *profile, uint32_t function)
+{
+    struct listing listing = {0};
+    listing_decode(&listing, profile, function, LISTING_EXECUTED);
+    uint32_t start = listing_find(&listing, listing.function->address);
+    uint64_t entries = start == PROFILE_NONE ? 0 : listing.steps.items[start].executions;
+    for (size_t i = 0; entries && i < listing.steps.count; i++)
+        if (listing.steps.items[i].jumps_to == start)
+            entries -= MIN(entries, listing.steps.items[i].taken);
+    g_free(listing.steps.items);
+    return entries;
+}

@@ -24,5 +24,8 @@ struct loop_nest {
 struct loop_nest loop_nest_find(const struct listing *listing);
 void loop_nest_clear(struct loop_nest *nest);
 
+/* How often the function was entered at its start, by a call or a jump from elsewhere. Needs exact counts. */
+uint64_t function_entries(const struct profile *profile, uint32_t function);
+
 /* Whether the step is in this loop or in one nested in it. */
 bool loop_nest_holds(const struct loop_nest *nest, uint32_t loop, uint32_t step);

@@ -8,6 +8,7 @@
 static bool read_flags(const struct engine_flags *flags, struct engine_options *options, GError **error)
 {
     options->clean_environment = flags->clean_environment;
+    options->sample_time = flags->sample_time;
     options->follow_children = !flags->no_children;
     return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
 }

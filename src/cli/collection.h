@@ -9,6 +9,7 @@ struct engine_flags {
     const char *isa;
     bool clean_environment;
     bool no_children;
+    bool sample_time;
     struct simulation_flags simulation;
 };
 

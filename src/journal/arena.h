@@ -8,6 +8,7 @@
 #pragma once
 
 #include "journal/stream.h"
+#include "journal/time_samples.h"
 
 #include <stdint.h>
 
@@ -43,6 +44,7 @@ enum {
 struct arena_header {
     uint32_t isa; /* an x86-64 level, or zero for the real processor */
     uint32_t follow_children;
+    uint32_t samples_time;
     uint32_t stream_mode;
     _Atomic uint32_t stream_news; /* a futex that advances with every chunk that any thread publishes */
 
@@ -99,6 +101,7 @@ struct thread_record {
 
 /* Where a thread's 64-bit counters start in its slot. */
 enum {
-    THREAD_COUNTERS_OFFSET = 8192
+    THREAD_COUNTERS_OFFSET = 14 * 4096
 };
-_Static_assert(sizeof(struct thread_record) <= THREAD_COUNTERS_OFFSET, "the record precedes the counters");
+_Static_assert(sizeof(struct thread_record) <= TIME_RING_OFFSET, "the record comes first");
+_Static_assert(TIME_RING_OFFSET + sizeof(struct time_ring) <= THREAD_COUNTERS_OFFSET, "then the ring");

@@ -134,7 +134,7 @@ void annotate_put_excerpt(struct page *page, const struct annotate_view *view, u
             if (start &&
                 loop != PROFILE_NONE) { /* the bracket's opening, which has the counts, is not shown */
                 page_put(page, STYLE_FAINT, " in the loop");
-                put_loop_counts(page, STYLE_LOOP, &view->annotation->nest.loops.items[loop]);
+                put_loop_counts(page, STYLE_LOOP, view->annotation, loop);
             }
             page_end_line(page);
         }

@@ -96,13 +96,18 @@ static void put_titles(struct layout *layout)
     page_end_line(page);
 }
 
-void put_loop_counts(struct page *page, enum style style, const struct loop *loop)
+void put_loop_counts(struct page *page, enum style style, const struct annotation *annotation, uint32_t index)
 {
+    const struct loop *loop = &annotation->nest.loops.items[index];
+    const struct profile_event *event = &annotation->listing.profile->events.items[annotation->event];
     const char *about = loop->estimated ? "~" : "";
     if (loop->counted)
         page_printf(page, style, ": %s%s %s × %s%s trips", about, figure_count(loop->entries).text,
                     loop->entries == 1 ? "entry" : "entries", about,
                     figure_ratio(loop->iterations, loop->entries).text);
+    if (loop->counted && loop->iterations && annotation->nest_costs[index] && event_is_time(event))
+        page_printf(page, style, ", %s each",
+                    figure_time_each(event, annotation->nest_costs[index], loop->iterations).text);
 }
 
 static void put_loop_openings(const struct layout *layout, uint32_t step)
@@ -111,14 +116,13 @@ static void put_loop_openings(const struct layout *layout, uint32_t step)
         uint32_t index = margin_opening(&layout->margin, step, lane);
         if (index == PROFILE_NONE)
             continue;
-        const struct loop *loop = &layout->annotation->nest.loops.items[index];
         page_skip_to(layout->page, layout->margin_column);
         margin_put_opening(layout->page, &layout->margin, step, lane);
         while (layout->page->column < layout->gutter_end && !layout->page->cut)
             page_put(layout->page, STYLE_LOOP, "─");
         page_printf(layout->page, STYLE_LOOP, "─ loop, %s",
                     figure_percent(layout->annotation->nest_costs[index], layout->whole).text);
-        put_loop_counts(layout->page, STYLE_LOOP, loop);
+        put_loop_counts(layout->page, STYLE_LOOP, layout->annotation, index);
         page_end_line(layout->page);
     }
 }

@@ -57,13 +57,24 @@ struct figure figure_percent(uint64_t part, uint64_t whole)
 
 bool event_is_time(const struct profile_event *event)
 {
-    return g_str_has_prefix(event->name, "task-clock") || g_str_has_prefix(event->name, "cpu-clock");
+    return g_str_has_prefix(event->name, "task-clock") || g_str_has_prefix(event->name, "cpu-clock") ||
+           g_str_equal(event->name, "engine-clock");
 }
 
 struct figure figure_of_event(const struct profile_event *event, uint64_t value)
 {
     static const char *const units[] = {" ns", " µs", " ms", " s", NULL};
     return event_is_time(event) ? scaled(value, units) : figure_count(value);
+}
+
+struct figure figure_time_each(const struct profile_event *event, uint64_t nanoseconds, uint64_t count)
+{
+    struct figure figure = {""};
+    if (count && nanoseconds / count >= 100)
+        return figure_of_event(event, nanoseconds / count);
+    if (count)
+        g_snprintf(figure.text, sizeof figure.text, "%.3g ns", (double)nanoseconds / (double)count);
+    return figure;
 }
 
 enum style heat_style(uint64_t part, uint64_t whole)

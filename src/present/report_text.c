@@ -107,6 +107,42 @@ static void add_trips(const struct cursor *at)
     add_loop_figure(at, figure_ratio(loop_at(at)->iterations, loop_at(at)->entries));
 }
 
+static const struct profile_event *ranking_event(const struct breakdown *breakdown)
+{
+    return &breakdown->profile->events.items[breakdown->ranking_event];
+}
+
+/* Whether rows are ranked by time, and exact counts are there to divide it by. */
+static bool is_timed(const struct cursor *at)
+{
+    return event_is_time(ranking_event(at->breakdown)) &&
+           exact_event(at->profile, "instructions") != PROFILE_NONE;
+}
+
+static void add_time_each(const struct cursor *at, uint64_t count)
+{
+    table_add_cell(at->table, STYLE_PLAIN,
+                   figure_time_each(ranking_event(at->breakdown), at->row->rank, count).text);
+}
+
+static void add_time_per_trip(const struct cursor *at)
+{
+    add_time_each(at, is_timed(at) ? loop_at(at)->iterations : 0);
+}
+
+static uint64_t calls_at(const struct cursor *at)
+{
+    uint64_t calls = breakdown_calls(at->breakdown, at->row);
+    return calls || !is_timed(at) || at->row->function == PROFILE_NONE
+               ? calls
+               : function_entries(at->profile, at->row->function);
+}
+
+static void add_time_per_call(const struct cursor *at)
+{
+    add_time_each(at, is_timed(at) ? calls_at(at) : 0);
+}
+
 static void add_vector_width(const struct cursor *at)
 {
     char text[16] = "";
@@ -125,7 +161,7 @@ static void add_inclusive_share(const struct cursor *at)
 
 static void add_calls(const struct cursor *at)
 {
-    uint64_t calls = breakdown_calls(at->breakdown, at->row);
+    uint64_t calls = calls_at(at);
     table_add_cell(at->table, STYLE_PLAIN, calls ? figure_count(calls).text : "");
 }
 
@@ -153,6 +189,7 @@ static const struct column {
 } layouts[BREAKDOWN_KEY_COUNT][7] = {
     [BY_FUNCTION] = {{"inclusive", COLUMN_NUMBER, add_inclusive_share},
                      {"calls", COLUMN_NUMBER, add_calls},
+                     {"per call", COLUMN_NUMBER, add_time_per_call},
                      {"function", COLUMN_NAME, add_name},
                      {"object", COLUMN_NAME, add_object},
                      {"source", COLUMN_EXTRA, add_place}},
@@ -165,6 +202,7 @@ static const struct column {
     [BY_OBJECT] = {{"object", COLUMN_NAME, add_name}, {"path", COLUMN_EXTRA, add_object_path}},
     [BY_LOOP] = {{"entries", COLUMN_NUMBER, add_entries},
                  {"mean trips", COLUMN_NUMBER, add_trips},
+                 {"per trip", COLUMN_NUMBER, add_time_per_trip},
                  {"loop", COLUMN_NAME, add_name},
                  {"source", COLUMN_EXTRA, add_place},
                  {"object", COLUMN_EXTRA, add_object}},

@@ -1,8 +1,14 @@
 #include "supervise/census.h"
 
 #include "supervise/sites.h"
+#include "supervise/timesheet.h"
 
 #include <string.h>
+
+/* A thread's ring of time samples lasts a second, and a round at most 16 ms. */
+enum {
+    TIME_READING_ROUNDS = 8
+};
 
 /* A slot that stays unfilled belongs to an exec that failed, or to a process killed while it forked. */
 struct watched_slot {
@@ -11,6 +17,7 @@ struct watched_slot {
     uint32_t process;      /* the identity, once known */
     uint32_t row;          /* in profile.threads, once it runs */
     struct journal_reader *journal;
+    uint64_t time_samples_read;
 };
 
 struct process_state {
@@ -34,6 +41,7 @@ struct census {
     ARRAY(struct thread_costs) thread_costs;
     GHashTable *processes; /* by identity */
     uint32_t slots_seen, round;
+    struct timesheet *timesheet; /* NULL unless time is sampled */
 };
 
 struct census *census_new(const struct arena *arena, const struct engine_options *options,
@@ -48,6 +56,8 @@ struct census *census_new(const struct arena *arena, const struct engine_options
     census->readers = (struct journal_readers){
         .arena = arena, .options = options, .ledger = &census->ledger, .profile = profile};
     journal_readers_init(&census->readers);
+    if (options->sample_time)
+        census->timesheet = timesheet_new(profile);
     if (options->consumer)
         census->readers.drain = drain_start(arena, options->consumer);
     return census;
@@ -57,6 +67,8 @@ void census_free(struct census *census)
 {
     if (census->readers.drain)
         drain_free(census->readers.drain);
+    if (census->timesheet)
+        timesheet_free(census->timesheet);
     journal_readers_clear(&census->readers);
     ledger_clear(&census->ledger);
     g_hash_table_unref(census->processes);
@@ -155,8 +167,16 @@ static void note_native_program(struct census *census, const struct thread_recor
                            reasons[record->went_native]);
 }
 
-static void take_in(struct census *census, const struct watched_slot *watched)
+static void read_time(struct census *census, struct watched_slot *watched)
 {
+    if (census->timesheet && watched->row != PROFILE_NONE)
+        timesheet_read(census->timesheet, &census->readers, watched->journal, watched->slot, watched->row,
+                       &watched->time_samples_read);
+}
+
+static void take_in(struct census *census, struct watched_slot *watched)
+{
+    read_time(census, watched);
     struct thread_record record;
     read_record(census, watched->slot, &record);
     note_native_program(census, &record);
@@ -215,6 +235,8 @@ bool census_poll(struct census *census)
     for (size_t i = 0; i < census->watched.count; i++) {
         struct watched_slot watched = census->watched.items[i];
         if (i >= judged || !over[i]) {
+            if (census->round % TIME_READING_ROUNDS == 0)
+                read_time(census, &watched);
             census->watched.items[kept++] = watched;
             continue;
         }
@@ -258,7 +280,7 @@ bool census_finish(struct census *census, GError **error)
 {
     struct profile *profile = census->profile;
     for (size_t i = 0; i < census->watched.count; i++) {
-        const struct watched_slot *watched = &census->watched.items[i];
+        struct watched_slot *watched = &census->watched.items[i];
         if (watched->row == PROFILE_NONE)
             continue;
         take_in(census, watched);
@@ -277,6 +299,8 @@ bool census_finish(struct census *census, GError **error)
     }
     g_autofree uint32_t *objects =
         census->readers.options->totals_only ? NULL : sites_fill(&census->ledger, profile);
+    if (census->timesheet)
+        timesheet_deliver(census->timesheet, objects);
     if (census->readers.drain) {
         stop_stream(census);
         drain_deliver(census->readers.drain, &census->ledger, objects, profile);

@@ -104,6 +104,12 @@ static const struct counter *find_counter(const struct journal_reader *reader, u
     return &reader->counters.items[number - reader->first_counter];
 }
 
+uint32_t journal_fragment_of(const struct journal_reader *reader, uint32_t counter)
+{
+    const struct counter *found = find_counter(reader, counter);
+    return found ? found->fragment : PROFILE_NONE;
+}
+
 static const struct mapping *find_mapping(const struct journal_reader *reader, uint32_t number)
 {
     while (reader && number < reader->first_mapping)

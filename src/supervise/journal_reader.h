@@ -31,6 +31,9 @@ void journal_close(struct journal_readers *readers, struct journal_reader *reade
 bool journal_catch_up(struct journal_readers *readers, struct journal_reader *reader);
 bool journal_catch_up_all(struct journal_readers *readers);
 
+/* The ledger's fragment that a counter belongs to, or PROFILE_NONE. */
+uint32_t journal_fragment_of(const struct journal_reader *reader, uint32_t counter);
+
 /* Credits the ledger with a thread's counters, and adds what they stand for to `costs`. */
 void journal_credit_thread(struct journal_readers *readers, struct journal_reader *reader,
                            uint32_t thread_slot, uint64_t costs[EXACT_EVENT_COUNT]);

@@ -158,6 +158,7 @@ struct profile *engine_run(const struct engine_options *options, GError **error)
     bool started = arena_create(&arena, &failure);
     if (started) {
         arena.header->isa = level_number(options->isa);
+        arena.header->samples_time = options->sample_time;
         arena.header->follow_children = options->follow_children;
         started = supervise(&arena, options, profile, &failure);
     }

@@ -18,6 +18,7 @@ struct engine_options {
     enum engine_isa isa;
     bool clean_environment;
     bool follow_children; /* otherwise programs that children execute run natively */
+    bool sample_time;     /* add "cpu-clock" by instruction, and the engine's share as "engine-clock" */
     bool totals_only;     /* leave out objects, sites and code */
 
     const struct stream_consumer *consumer; /* of the record stream (see stream/consumer.h); may be NULL */

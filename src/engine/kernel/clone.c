@@ -2,6 +2,7 @@
 
 #include "engine/code/guest_memory.h"
 #include "engine/kernel/signals.h"
+#include "engine/kernel/timing.h"
 #include "engine/runtime/descriptors.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/journal_writer.h"
@@ -19,6 +20,7 @@ void clone_publish_thread(struct thread *thread)
     record->tid = (int32_t)sys(SYS_gettid);
     sys(SYS_prctl, PR_GET_NAME, record->name);
     record->state = SLOT_THREAD_RUNNING;
+    timing_start(thread);
 }
 
 static void release(struct thread *thread)
@@ -140,6 +142,7 @@ long call_exit_thread(struct thread *thread, long status)
     long error = signals_block_all();
     if (error)
         return error;
+    timing_stop(thread);
     engine_lock();
     thread_record(thread)->state = SLOT_THREAD_ENDED;
     thread_detach(thread);

@@ -3,9 +3,11 @@
 #include "engine/code/guest_memory.h"
 #include "engine/kernel/delivery.h"
 #include "engine/kernel/signals.h"
+#include "engine/kernel/timing.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/sys.h"
+#include "engine/runtime/text.h"
 
 #define KNOWN_ACTION_FLAGS                                                                                   \
     (SA_NOCLDSTOP | SA_NOCLDWAIT | SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_NODEFER | SA_RESETHAND |        \
@@ -71,7 +73,7 @@ long call_sigpending(struct thread *thread, const uint64_t arguments[6])
     long error = gate_syscall(SYS_rt_sigpending, (uint64_t[6]){(uint64_t)&set, arguments[1]});
     if (error)
         return error;
-    set = (set | thread->signals.held_set) & thread->signals.mask;
+    set = ((set & ~timing_signal_set(thread)) | thread->signals.held_set) & thread->signals.mask;
     return guest_write(arguments[0], &set, arguments[1]) ? 0 : -EFAULT;
 }
 
@@ -79,9 +81,13 @@ long call_sigtimedwait(struct thread *thread, const uint64_t arguments[6])
 {
     uint64_t set;
     siginfo_t info;
-    if (!guest_read(&set, arguments[0], sizeof set) || !signals_take_held(thread, set, &info))
-        return gate_syscall(SYS_rt_sigtimedwait, arguments);
-    return give(arguments[1], &info, sizeof info) ? -EFAULT : info.si_signo;
+    if (!guest_read(&set, arguments[0], sizeof set))
+        return -EFAULT;
+    if (signals_take_held(thread, set, &info))
+        return give(arguments[1], &info, sizeof info) ? -EFAULT : info.si_signo;
+    set &= ~timing_signal_set(thread);
+    return gate_syscall(SYS_rt_sigtimedwait,
+                        (uint64_t[6]){(uint64_t)&set, arguments[1], arguments[2], arguments[3]});
 }
 
 long call_sigaltstack(struct thread *thread, const uint64_t arguments[6])
@@ -97,13 +103,21 @@ long call_sigaltstack(struct thread *thread, const uint64_t arguments[6])
     return give(arguments[1], &old, sizeof old);
 }
 
-long call_with_mask(struct thread *thread, long number, const uint64_t arguments[6], uint64_t mask_address)
+long call_with_mask(struct thread *thread, long number, const uint64_t arguments[6], unsigned index,
+                    unsigned words)
 {
+    uint64_t structure[3] = {arguments[index]};
     uint64_t mask;
-    if (!mask_address || !guest_read(&mask, mask_address, sizeof mask))
+    if (!arguments[index] || !guest_read(structure, arguments[index], words * sizeof *structure) ||
+        !structure[0] || !guest_read(&mask, structure[0], sizeof mask))
         return gate_syscall(number, arguments);
+    uint64_t real = mask | timing_signal_set(thread);
+    uint64_t changed[6];
+    memcpy(changed, arguments, sizeof changed);
+    structure[0] = (uint64_t)&real;
+    changed[index] = words ? (uint64_t)structure : structure[0];
     thread->signals.mask_in_force = mask & ~UNBLOCKABLE_SIGNALS;
-    long result = thread->signals.held_set & ~mask ? -EINTR : gate_syscall(number, arguments);
+    long result = thread->signals.held_set & ~mask ? -EINTR : gate_syscall(number, changed);
     /* The handler of the signal that ended the wait runs under the call's mask. */
     if (result != -EINTR || !delivery_is_due(thread))
         thread->signals.mask_in_force = thread->signals.mask;

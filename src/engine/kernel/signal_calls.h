@@ -9,5 +9,9 @@ long call_sigpending(struct thread *thread, const uint64_t arguments[6]);
 long call_sigtimedwait(struct thread *thread, const uint64_t arguments[6]);
 long call_sigaltstack(struct thread *thread, const uint64_t arguments[6]);
 
-/* sigsuspend, ppoll and the others that wait under a mask of their own, which is at `mask_address`. */
-long call_with_mask(struct thread *thread, long number, const uint64_t arguments[6], uint64_t mask_address);
+/*
+ * sigsuspend, ppoll and the others that wait under a mask of their own. arguments[index] points at it, or
+ * at a structure of `words` words whose first does.
+ */
+long call_with_mask(struct thread *thread, long number, const uint64_t arguments[6], unsigned index,
+                    unsigned words);

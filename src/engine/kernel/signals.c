@@ -1,6 +1,7 @@
 #include "engine/kernel/signals.h"
 
 #include "engine/code/recovery.h"
+#include "engine/kernel/timing.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
@@ -139,6 +140,8 @@ static void on_signal(int number, siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = current_thread();
     greg_t *registers = context->uc_mcontext.gregs;
+    if (timing_absorb_signal(thread, info, (uint64_t)registers[REG_RIP]))
+        return;
     bool faulted = is_fault(info, registers);
     if (faulted && absorb_fault(thread, info, registers))
         return;

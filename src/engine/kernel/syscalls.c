@@ -8,6 +8,7 @@
 #include "engine/kernel/file_calls.h"
 #include "engine/kernel/memory_calls.h"
 #include "engine/kernel/signal_calls.h"
+#include "engine/kernel/timing.h"
 #include "engine/kernel/vector_state.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/stream_writer.h"
@@ -166,17 +167,17 @@ static long route(struct thread *thread, long number, const uint64_t a[6])
     case SYS_sigaltstack:
         return call_sigaltstack(thread, a);
     case SYS_rt_sigsuspend:
-        return call_with_mask(thread, number, a, a[0]);
+        return call_with_mask(thread, number, a, 0, 0);
     case SYS_ppoll:
-        return call_with_mask(thread, number, a, a[3]);
+        return call_with_mask(thread, number, a, 3, 0);
     case SYS_epoll_pwait:
     case SYS_epoll_pwait2:
-        return call_with_mask(thread, number, a, a[4]);
+        return call_with_mask(thread, number, a, 4, 0);
     case SYS_pselect6:
     case SYS_io_pgetevents:
-        return call_with_mask(thread, number, a, word_at(a[5]));
+        return call_with_mask(thread, number, a, 5, 2);
     case SYS_io_uring_enter:
-        return call_with_mask(thread, number, a, a[3] & URING_EXTENDED_ARGUMENT ? word_at(a[4]) : a[4]);
+        return call_with_mask(thread, number, a, 4, a[3] & URING_EXTENDED_ARGUMENT ? 3 : 0);
 
     case SYS_fork:
     case SYS_vfork:
@@ -244,11 +245,12 @@ bool syscall_perform(struct thread *thread)
     registers[X86_R11] = thread->flags;
     if (pages_any_protected())
         prepare_buffers(number, arguments);
-    long result =
-        names_hidden_descriptor(thread, number, arguments) ? -EBADF : route(thread, number, arguments);
+    long result = names_hidden_descriptor(thread, number, arguments)
+                      ? -EBADF
+                      : timing_shielded_call(thread, route, number, arguments);
     if (result == -EFAULT && pages_any_protected()) {
         guest_prepare_write(0, UINT64_MAX);
-        result = route(thread, number, arguments);
+        result = timing_shielded_call(thread, route, number, arguments);
     }
     if (result != SYSCALL_INTERRUPTED) {
         registers[X86_RAX] = (uint64_t)result;

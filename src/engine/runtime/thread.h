@@ -57,6 +57,13 @@ struct thread_signals {
     const char *probe_failure;
 };
 
+struct thread_timing {
+    uint64_t last, due; /* in the thread's processor time */
+    int timer;
+    bool running;
+    volatile bool in_call;
+};
+
 struct thread {
     /* Translated code and the gates reach these through GS. */
     uint64_t registers[X86_REGISTER_COUNT];
@@ -89,6 +96,7 @@ struct thread {
     uint32_t slot;
     struct process *process;
     struct thread_signals signals;
+    struct thread_timing timing;
     struct process own_process; /* of the thread that began the process */
     _Atomic uint32_t in_use;
 };

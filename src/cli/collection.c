@@ -35,6 +35,13 @@ struct profile *collect_totals(const struct engine_flags *flags, char **command,
     return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
 }
 
+struct profile *collect_stream(const struct engine_flags *flags, char **command,
+                               const struct stream_consumer *consumer, GError **error)
+{
+    struct engine_options options = {.command = command, .totals_only = true, .consumer = consumer};
+    return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
+}
+
 static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
 {
     resolver_prefetch(resolver, path, *identity);

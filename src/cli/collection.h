@@ -27,6 +27,11 @@ struct engine_flags {
 /* Returns a profile of totals alone, or NULL. A run that was stopped early gives both it and an error. */
 struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error);
 
+/* Likewise, while `consumer` reads the record stream. */
+struct stream_consumer;
+struct profile *collect_stream(const struct engine_flags *flags, char **command,
+                               const struct stream_consumer *consumer, GError **error);
+
 /*
  * Runs the command, resolves its profile and saves it at `path`, which is checked first. Returns the
  * profile once it is saved. A run that was stopped early is saved too, and gives an error as well.

@@ -27,4 +27,5 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command run_command;
 extern const struct command stat_command;
+extern const struct command trace_command;
 extern const struct command view_command;

@@ -3,6 +3,7 @@
 #define BIT(reg) (1U << (reg))
 
 enum {
+    OPCODE_CMPS = 0xa6,
     OPCODE_ENTER = 0xc8,
     OPCODE_LEAVE = 0xc9,
     OPCODE_XLAT = 0xd7,
@@ -77,6 +78,7 @@ struct stream_step stream_plan_next(enum stream_mode mode, const struct x86_inst
     }
     if (x86_is_repeated(instruction)) {
         step.after = BIT(X86_RCX) | (needed & BIT(X86_RDI) ? BIT(X86_RDI) : needed);
+        step.has_zero_flag = (instruction->opcode & 0xf6) == OPCODE_CMPS; /* or scas */
         needed |= BIT(X86_RCX);
     }
     step.before = (uint16_t)(needed & ~(unsigned)known);
@@ -95,5 +97,6 @@ static unsigned count_bits(unsigned bits)
 
 unsigned stream_step_size(struct stream_step step)
 {
-    return 8 * (count_bits(step.before) + step.has_mask + step.index_words + count_bits(step.after));
+    return 8 * (count_bits(step.before) + step.has_mask + step.index_words + count_bits(step.after) +
+                step.has_zero_flag);
 }

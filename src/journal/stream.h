@@ -43,11 +43,13 @@ struct stream_state {
 /* A marker has this bit in place of a block's number. */
 #define STREAM_MARKER 0x80000000U
 
+#define STREAM_NOT_BEGUN UINT64_MAX
+
 enum stream_marker_type {
     /*
      * The next record is of a block that a signal cut short; it has its full size. Values: the address
-     * of the first instruction not completed, then rcx and the flags there, which say how far a repeated
-     * instruction got.
+     * of the first instruction not completed, how far that one got, and the flags. How far is rcx for a
+     * repeated instruction, the lanes done for a gather or scatter, and STREAM_NOT_BEGUN otherwise.
      */
     STREAM_PARTIAL = 1,
     STREAM_SIGNAL,        /* a handler begins: the interrupted pc, the interrupted rsp, the handler's rsp */
@@ -69,6 +71,7 @@ struct stream_step {
     bool has_mask;        /* its lane mask: an opmask register or sign bits, with rubbish above its lanes */
     uint8_t index_words;  /* a gather's or scatter's index register */
     uint16_t after;       /* of a repeated instruction: rcx and a pointer, which gives the direction */
+    bool has_zero_flag;   /* after a repeated comparison: a word whose first byte is ZF */
     int8_t stack_change;  /* how it moves an rsp that stays known */
     uint16_t still_known; /* after it: the registers whose latest value in the record still holds */
 };

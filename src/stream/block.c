@@ -65,6 +65,7 @@ static void add_instruction(struct draft *draft, enum stream_mode mode, const st
         take_registers(draft, step.after);
         instruction->count_after = places[X86_RCX];
         instruction->pointer_after = places[pointer];
+        instruction->zero_flag = take_words(draft, step.has_zero_flag);
     }
     draft->places.stack_change += step.stack_change;
     draft->known = step.still_known;

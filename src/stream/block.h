@@ -33,7 +33,7 @@ enum access_trait {
     ACCESS_GS = 1 << 1,
     ACCESS_32_BIT = 1 << 2,     /* the address wraps */
     ACCESS_BYTE_INDEX = 1 << 3, /* xlat */
-    ACCESS_BIT_INDEX = 1 << 4,  /* bt and its kin */
+    ACCESS_BIT_INDEX = 1 << 4,  /* bt and its kin touch the byte that holds the bit */
     ACCESS_WHOLE_LINE = 1 << 5, /* clzero */
     /* With one of these it happens any number of times. */
     ACCESS_REPEATED = 1 << 6,
@@ -51,6 +51,7 @@ struct stream_access {
     uint16_t instruction; /* its index in the block */
     uint8_t shift;        /* of the index */
     uint8_t kind;
+    uint8_t bit_index_size;
 };
 
 struct stream_instruction {
@@ -60,7 +61,7 @@ struct stream_instruction {
     uint8_t access_count;
     uint16_t mask;
     uint16_t count_before, count_after; /* rcx around a repeated instruction */
-    uint16_t pointer_before, pointer_after;
+    uint16_t pointer_before, pointer_after, zero_flag;
     uint16_t stack; /* of a call, return or indirect jump: see stream_stack_pointer */
     int16_t stack_change;
 };

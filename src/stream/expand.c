@@ -17,12 +17,12 @@ static uint64_t without_index(const struct stream_access *access, const uint8_t 
     return (uint64_t)access->displacement + (access->base ? stream_value(record, access->base) : 0);
 }
 
-/* The offset of the word that holds the bit, which may lie before the operand. */
-static uint64_t word_of_bit(const struct stream_access *access, const uint8_t *record)
+/* The offset of the byte that holds the bit, which may lie before the operand. */
+static uint64_t byte_of_bit(const struct stream_access *access, const uint8_t *record)
 {
-    unsigned unused_bits = 64 - 8 * access->size;
+    unsigned unused_bits = 64 - 8 * access->bit_index_size;
     int64_t bit = (int64_t)(stream_value(record, access->bit_index) << unused_bits) >> unused_bits;
-    return (uint64_t)(bit >> 3) & -(uint64_t)access->size;
+    return (uint64_t)(bit >> 3);
 }
 
 static uint64_t segment_offset(const struct stream_access *access, const uint8_t *record)
@@ -31,7 +31,7 @@ static uint64_t segment_offset(const struct stream_access *access, const uint8_t
         return without_index(access, record) + record[access->index];
     uint64_t offset = stream_plain_address(access, record);
     if (access->traits & ACCESS_BIT_INDEX)
-        return offset + word_of_bit(access, record);
+        return offset + byte_of_bit(access, record);
     return access->traits & ACCESS_WHOLE_LINE ? offset & -(uint64_t)access->size : offset;
 }
 
@@ -41,13 +41,18 @@ uint64_t stream_address(const struct stream_thread *thread, const struct stream_
     return finish_address(thread, access, segment_offset(access, record));
 }
 
+static bool is_interrupted(const struct stream_item *item, const struct stream_instruction *instruction)
+{
+    return item->partial && item->partial->address == item->block->address + instruction->offset;
+}
+
 struct stream_repeats stream_repeats(const struct stream_item *item, unsigned index)
 {
     const struct stream_instruction *instruction = &item->block->instructions[index];
     uint64_t width = instruction->decoded.prefixes & X86_PREFIX_ADDRESS_SIZE ? UINT32_MAX : UINT64_MAX;
     uint64_t before = stream_value(item->record, instruction->count_before) & width;
-    if (item->partial && item->partial->address == item->block->address + instruction->offset) {
-        uint64_t left = item->partial->rcx & width;
+    if (is_interrupted(item, instruction)) {
+        uint64_t left = item->partial->progress & width;
         return (struct stream_repeats){left <= before ? before - left : 0,
                                        item->partial->flags & DIRECTION_FLAG, false};
     }
@@ -58,7 +63,10 @@ struct stream_repeats stream_repeats(const struct stream_item *item, unsigned in
                             stream_value(item->record, instruction->pointer_before);
         downwards = (distance & width) > width / 2;
     }
-    return (struct stream_repeats){after <= before ? before - after : 0, downwards, after == 0};
+    bool would_go_on =
+        !instruction->zero_flag || !before ||
+        item->record[instruction->zero_flag] == !!(instruction->decoded.prefixes & X86_PREFIX_REP);
+    return (struct stream_repeats){after <= before ? before - after : 0, downwards, !after && would_go_on};
 }
 
 uint64_t stream_active_lanes(const struct stream_instruction *instruction, const uint8_t *record)
@@ -85,6 +93,21 @@ static uint64_t lane_offset(const struct stream_instruction *instruction, const 
            (lane_index(instruction, record + access->index, position) << access->shift);
 }
 
+static void expand_lanes(const struct stream_thread *thread, const struct stream_item *item,
+                         const struct stream_instruction *instruction, stream_visitor *visit, void *context)
+{
+    const struct stream_access *access = &item->block->accesses[instruction->first_access];
+    uint64_t most = UINT64_MAX;
+    if (is_interrupted(item, instruction))
+        most = item->partial->progress == STREAM_NOT_BEGUN ? 0 : item->partial->progress;
+    uint64_t lanes = stream_active_lanes(instruction, item->record);
+    for (uint64_t rank = 0; lanes && rank < most; lanes &= lanes - 1, rank++) {
+        uint64_t position = access->traits & ACCESS_PACKED ? rank : (uint64_t)__builtin_ctzll(lanes);
+        uint64_t offset = lane_offset(instruction, access, item->record, position);
+        visit(context, access, finish_address(thread, access, offset));
+    }
+}
+
 void stream_expand_instruction(const struct stream_thread *thread, const struct stream_item *item,
                                unsigned index, stream_visitor *visit, void *context)
 {
@@ -92,12 +115,7 @@ void stream_expand_instruction(const struct stream_thread *thread, const struct 
     const struct stream_access *first = item->block->accesses + instruction->first_access;
     const struct stream_access *end = first + instruction->access_count;
     if (first < end && (first->traits & ACCESS_LANES)) {
-        uint64_t rank = 0;
-        for (uint64_t lanes = stream_active_lanes(instruction, item->record); lanes; lanes &= lanes - 1) {
-            uint64_t position = first->traits & ACCESS_PACKED ? rank++ : (uint64_t)__builtin_ctzll(lanes);
-            uint64_t offset = lane_offset(instruction, first, item->record, position);
-            visit(context, first, finish_address(thread, first, offset));
-        }
+        expand_lanes(thread, item, instruction, visit, context);
         return;
     }
     struct stream_repeats repeats = {.count = 1};
@@ -117,6 +135,6 @@ void stream_expand(const struct stream_thread *thread, const struct stream_item 
     unsigned completed = stream_completed(item);
     for (unsigned i = 0; i < completed; i++)
         stream_expand_instruction(thread, item, i, visit, context);
-    if (completed < item->block->instruction_count && item->block->instructions[completed].count_before)
+    if (completed < item->block->instruction_count && item->partial->progress != STREAM_NOT_BEGUN)
         stream_expand_instruction(thread, item, completed, visit, context);
 }

@@ -25,6 +25,6 @@ typedef void stream_visitor(void *context, const struct stream_access *access, u
 void stream_expand_instruction(const struct stream_thread *thread, const struct stream_item *item,
                                unsigned index, stream_visitor *visit, void *context);
 
-/* Likewise for all of the block that ran. */
+/* Likewise for all of the block that ran, with the repeats or lanes of an interrupted instruction. */
 void stream_expand(const struct stream_thread *thread, const struct stream_item *item, stream_visitor *visit,
                    void *context);

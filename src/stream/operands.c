@@ -100,6 +100,8 @@ static struct stream_access *add_operand(struct description *description)
         access->shift = description->code[instruction->modrm_offset + 1] >> 6;
     if (instruction->space == X86_SPACE_LEGACY + 1 && (instruction->opcode & 0xe7) == 0xa3) {
         access->traits |= ACCESS_BIT_INDEX;
+        access->bit_index_size = (uint8_t)access->size;
+        access->size = 1;
         access->bit_index = description->places->general[x86_reg_field(instruction)];
     }
     return access;

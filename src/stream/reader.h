@@ -7,8 +7,8 @@ struct stream_space;
 
 /* How far a block got before a signal came. */
 struct __attribute__((packed, aligned(4))) stream_partial {
-    uint64_t address; /* of the first instruction not completed */
-    uint64_t rcx, flags;
+    uint64_t address;         /* of the first instruction not completed */
+    uint64_t progress, flags; /* see STREAM_PARTIAL */
 };
 
 struct stream_thread {
@@ -76,5 +76,5 @@ static inline bool stream_next(struct stream_thread *thread, const uint8_t **cur
     return true;
 }
 
-/* How many of the block's instructions were completed. A repeated one after those may have begun. */
+/* How many of the block's instructions were completed. The next may have begun: see stream_expand. */
 unsigned stream_completed(const struct stream_item *item);

@@ -24,6 +24,7 @@ struct builder {
     uint32_t record_size;
     uint16_t logged;       /* the registers whose value the block's record gives */
     uint16_t logged_after; /* those to add once the current instruction is done */
+    bool logs_zero_flag;   /* likewise */
     bool committed;        /* the record is in the stream */
 
     bool r11_is_cursor;

@@ -75,12 +75,18 @@ void recording_emit_before(struct builder *builder, const struct x86_instruction
         log_index_vector(builder, instruction, step.index_words);
     builder->logged = step.still_known;
     builder->logged_after = step.after;
+    builder->logs_zero_flag = step.has_zero_flag;
 }
 
 void recording_emit_after(struct builder *builder)
 {
     log_registers(builder, builder->logged_after);
     builder->logged_after = 0;
+    if (builder->logs_zero_flag) {
+        emit_bytes(&builder->at, "\x41\x0f\x94\x83", 4); /* sete offset(%r11) */
+        emit_32(&builder->at, builder->record_size);
+        builder->record_size += sizeof(uint64_t);
+    }
 }
 
 void recording_emit_commit(struct builder *builder)

@@ -132,14 +132,20 @@ static void settle_stream(struct thread *thread, const struct journal_fragment *
         stream->cursor = thread->last_record;
         memcpy(record, (const void *)stream->cursor, size);
     } else {
-        if (thread->stop.offset == position->block_start && !(thread->stop.mark_flags & MARK_REPEATING))
+        if (thread->stop.offset == position->block_start &&
+            !(thread->stop.mark_flags & (MARK_REPEATING | MARK_GATHERING)))
             return;
         size = record_size(source, position->block_start);
         size_t present = smaller(size, stream->chunk_start + STREAM_CHUNK_SIZE - stream->cursor);
         memcpy(record, (const void *)stream->cursor, present);
         record[0] = position->block_counter;
     }
-    const uint64_t values[] = {thread->pc, thread->registers[X86_RCX], thread->flags};
+    uint64_t progress = STREAM_NOT_BEGUN;
+    if (thread->stop.mark_flags & MARK_REPEATING)
+        progress = thread->registers[X86_RCX];
+    if (thread->stop.mark_flags & MARK_GATHERING)
+        progress = variable_work_lanes_done(&position->instruction, thread->lane_mask);
+    const uint64_t values[] = {thread->pc, progress, thread->flags};
     stream_reserve(thread, sizeof(struct stream_marker) + sizeof values + size);
     stream_mark(thread, STREAM_PARTIAL, values, 3);
     memcpy((void *)stream->cursor, record, size);

@@ -238,6 +238,9 @@ struct x86_form describe(const ZydisDecodedInstruction *instruction, const Zydis
         else if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             describe_memory(instruction, &operands[i], &form);
     }
+    /* Zydis omits that cmps and scas move their pointers. */
+    if (form.kind == X86_STRING && !form.stores && instruction->cpu_flags->modified)
+        form.implicit_writes |= 1U << X86_RDI | (form.loads == 2 ? 1U << X86_RSI : 0);
     if (instruction->mnemonic == ZYDIS_MNEMONIC_CLZERO)
         form.stores = 1;
     if (instruction->mnemonic == ZYDIS_MNEMONIC_INT) /* a 32-bit system call returns a value */

@@ -1,0 +1,1 @@
+reckon_module(trace stream tracefile resolve disasm present)

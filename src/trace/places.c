@@ -1,0 +1,98 @@
+#include "trace/places.h"
+
+#include "resolve/shelf.h"
+
+struct places {
+    bool wants_names;
+    struct shelf *shelf;
+    GPtrArray *objects;
+    GStringChunk *names;
+};
+
+struct named_object {
+    struct binary *binary; /* may be NULL */
+    const char *path;
+    GHashTable *places;
+};
+
+static unsigned hash_place(const void *key)
+{
+    const struct trace_place *place = key;
+    return g_int64_hash(&place->address);
+}
+
+static gboolean places_equal(const void *left, const void *right)
+{
+    const struct trace_place *a = left;
+    const struct trace_place *b = right;
+    return a->address == b->address && a->bias == b->bias && !*a->function == !*b->function;
+}
+
+static void free_object(void *data)
+{
+    struct named_object *object = data;
+    binary_free(object->binary);
+    g_hash_table_unref(object->places);
+    g_free(object);
+}
+
+struct places *places_new(bool wants_names)
+{
+    struct places *places = g_new(struct places, 1);
+    *places = (struct places){wants_names, shelf_new(), g_ptr_array_new_with_free_func(free_object),
+                              g_string_chunk_new(1 << 16)};
+    return places;
+}
+
+void places_free(struct places *places)
+{
+    g_ptr_array_unref(places->objects);
+    shelf_free(places->shelf);
+    g_string_chunk_free(places->names);
+    g_free(places);
+}
+
+static struct binary *load(struct places *places, const struct stream_object *object)
+{
+    size_t size;
+    if (object->image) {
+        const uint8_t *image = g_bytes_get_data(object->image, &size);
+        return binary_load(elf_file_from_memory(image, size, object->path));
+    }
+    struct profile_object file = {.path = object->path, .identity = object->identity};
+    return object->kind == OBJECT_FILE ? shelf_take(places->shelf, &file, NULL) : NULL;
+}
+
+static struct named_object *named_object(struct places *places, struct stream_object *object)
+{
+    if (!object->user) {
+        struct named_object *named = g_new(struct named_object, 1);
+        *named = (struct named_object){places->wants_names ? load(places, object) : NULL,
+                                       g_string_chunk_insert(places->names, object->path),
+                                       g_hash_table_new_full(hash_place, places_equal, g_free, NULL)};
+        g_ptr_array_add(places->objects, object->user = named);
+    }
+    return object->user;
+}
+
+struct trace_place *places_find(struct places *places, const struct stream_block *block, unsigned offset)
+{
+    const struct named_object *object = named_object(places, block->object);
+    uint64_t address = block->object_address + offset;
+    const struct symbol *symbol = NULL;
+    if (object->binary) {
+        address = elf_file_address(object->binary->file, address);
+        symbol = symbol_list_find(&object->binary->symbols.functions, address);
+    }
+    uint64_t bias = block->address + offset - address;
+    struct trace_place key = {object->path, symbol ? "named" : "", bias + (symbol ? symbol->address : 0),
+                              .bias = bias};
+    struct trace_place *place = g_hash_table_lookup(object->places, &key);
+    if (!place) {
+        g_autofree char *name = symbol ? symbol_display_name(symbol) : NULL;
+        key.function = name ? g_string_chunk_insert(places->names, name) : "";
+        place = g_memdup2(&key, sizeof key);
+        g_hash_table_add(object->places, place);
+    }
+    return place;
+}

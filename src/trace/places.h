@@ -1,0 +1,12 @@
+/* Finds the function that a running program's code belongs to. */
+#pragma once
+
+#include "stream/block.h"
+#include "tracefile/event.h"
+
+/* Without `wants_names` no file is read, and every function is nameless. */
+struct places *places_new(bool wants_names);
+void places_free(struct places *places);
+
+/* Takes the `user` of the block's object. The place lasts until places_free. */
+struct trace_place *places_find(struct places *places, const struct stream_block *block, unsigned offset);

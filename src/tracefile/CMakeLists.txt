@@ -1,0 +1,13 @@
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+reckon_module(tracefile PkgConfig::ZSTD)
+target_include_directories(tracefile PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+# The public reader, which needs only the C library and zstd.
+get_target_property(sources tracefile SOURCES)
+add_library(reckon-trace SHARED ${sources})
+target_include_directories(reckon-trace PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(reckon-trace PRIVATE PkgConfig::ZSTD)
+target_link_options(reckon-trace PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(reckon-trace PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS reckon-trace)
+install(FILES ${PROJECT_SOURCE_DIR}/include/reckon/trace.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/reckon)

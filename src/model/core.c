@@ -34,24 +34,62 @@ void core_forget(struct core *core, const struct model *model)
     core->weight = weight;
 }
 
-static void charge(struct misses *account, struct misses misses)
+/* Most pages are the most recent of their sets. */
+static bool misses_tlb(struct cache *tlb, const struct queued_miss *miss)
 {
-    account->first += misses.first;
-    account->last += misses.last;
-    account->tlb += misses.tlb;
+    uint64_t page = miss->address >> tlb->shape.line_bits;
+    bool in_one_page = page == (miss->address + miss->size - 1) >> tlb->shape.line_bits;
+    return !(in_one_page && *cache_set(tlb, page) == cache_tag(tlb, page)) &&
+           cache_access(tlb, miss->address, miss->size);
+}
+
+/* Moves the misses that also miss the second level to the front of the queue, and returns their number. */
+static size_t filter_by_second(struct core *core)
+{
+    struct cache second = core->second;
+    size_t kept = 0;
+    for (size_t i = 0, count = core->queued; i < count; i++) {
+        struct queued_miss miss = core->queue[i];
+        core->queue[kept] = miss;
+        kept += cache_access(&second, miss.address, miss.size);
+    }
+    return kept;
+}
+
+static void settle_first(struct core *core)
+{
+    struct cache tlb = core->tlb;
+    struct cache next = core->second.tags ? core->second : core->last;
+    uint64_t weight = core->weight;
+    for (const struct queued_miss *miss = core->queue, *end = miss + core->queued; miss < end; miss++) {
+        __builtin_prefetch(cache_set(&next, miss->address >> next.shape.line_bits));
+        miss->account->first += weight;
+        core->totals[miss->kind].first += weight;
+        if (tlb.tags && miss->kind != REFERENCE_FETCH && misses_tlb(&tlb, miss)) {
+            miss->account->tlb += weight;
+            core->totals[miss->kind].tlb += weight;
+        }
+    }
+}
+
+static void settle_last(struct core *core, size_t count)
+{
+    struct cache last = core->last;
+    for (size_t i = 0; core->second.tags && i < count; i++)
+        __builtin_prefetch(cache_set(&last, core->queue[i].address >> last.shape.line_bits));
+    for (const struct queued_miss *miss = core->queue; miss < core->queue + count; miss++) {
+        uint64_t missed = core->weight * cache_access(&last, miss->address, miss->size);
+        miss->account->last += missed;
+        core->totals[miss->kind].last += missed;
+    }
 }
 
 void core_settle(struct core *core)
 {
-    for (const struct queued_miss *miss = core->queue; miss < core->queue + core->queued; miss++) {
-        struct misses misses = {.first = core->weight};
-        if (!core->second.tags || cache_access(&core->second, miss->address, miss->size))
-            misses.last = core->weight * cache_access(&core->last, miss->address, miss->size);
-        if (core->tlb.tags && miss->kind != REFERENCE_FETCH)
-            misses.tlb = core->weight * cache_access(&core->tlb, miss->address, miss->size);
-        charge(miss->account, misses);
-        charge(&core->totals[miss->kind], misses);
-    }
+    if (!core->queued)
+        return;
+    settle_first(core);
+    settle_last(core, core->second.tags ? filter_by_second(core) : core->queued);
     core->queued = 0;
 }
 

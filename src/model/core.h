@@ -31,7 +31,7 @@ struct queued_miss {
 };
 
 enum {
-    CORE_QUEUE_SIZE = 64
+    CORE_QUEUE_SIZE = 128
 };
 
 struct core {
@@ -56,17 +56,21 @@ void core_forget(struct core *core, const struct model *model);
 /* Brings totals and accounts up to date. */
 void core_settle(struct core *core);
 
+static inline void core_queue_miss(struct core *core, struct queued_miss miss)
+{
+    __builtin_prefetch(miss.account, 1);
+    core->queue[core->queued++] = miss;
+    if (core->queued == CORE_QUEUE_SIZE)
+        core_settle(core);
+}
+
 /* `size` is at most model_shortest_line. Misses go to the totals and to `account`. */
 static inline void core_access(struct core *core, enum reference_kind kind, uint64_t address, uint32_t size,
                                struct misses *account)
 {
     struct first_level *cache = kind == REFERENCE_FETCH ? &core->instructions : &core->data;
-    if (!first_level_access(cache, address, size, &core->clock))
-        return;
-    __builtin_prefetch(cache_set(&core->last, address >> core->last.line_bits));
-    core->queue[core->queued++] = (struct queued_miss){address, account, size, kind};
-    if (core->queued == CORE_QUEUE_SIZE)
-        core_settle(core);
+    if (first_level_access(cache, address, size, &core->clock))
+        core_queue_miss(core, (struct queued_miss){address, account, size, kind});
 }
 
 void core_conditional(struct core *core, uint64_t address, bool taken, struct misses *account);

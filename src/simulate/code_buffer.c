@@ -10,42 +10,64 @@ enum {
     MAX_BLOCK_CODE = 1 << 18
 };
 
-typedef void helper_function(struct simulated_thread *thread, struct step *step, uint64_t rax, uint64_t rdx);
+/* Takes the registers that code_buffer.h names, in this order: rsi, rax, rdx and rdi. */
+typedef void helper_function(struct simulated_thread *thread, struct step *step, uint64_t rax, uint64_t rdx,
+                             uint64_t rdi);
+
+/* The step itself is seldom in the real cache, so all that a miss needs comes in registers. */
+G_ALWAYS_INLINE static inline void look_further(struct core *core, struct first_level *cache,
+                                                struct queued_miss miss)
+{
+    uint64_t line = miss.address >> cache->shape.line_bits;
+    bool missed;
+    if (G_UNLIKELY((miss.address + miss.size - 1) >> cache->shape.line_bits != line))
+        missed = first_level_access(cache, miss.address, miss.size, &core->clock);
+    else if (cache->shape.ways == 8)
+        missed = first_level_search_ways(cache, 8, line, ++core->clock);
+    else if (cache->shape.ways == 12)
+        missed = first_level_search_ways(cache, 12, line, ++core->clock);
+    else
+        missed = first_level_search(cache, line, ++core->clock);
+    if (missed)
+        core_queue_miss(core, miss);
+}
 
 static void help_fetch(struct simulated_thread *thread, struct step *step, uint64_t address,
-                       G_GNUC_UNUSED uint64_t unused)
+                       G_GNUC_UNUSED uint64_t unused, uint64_t size)
 {
-    core_access(&thread->core, REFERENCE_FETCH, address, step->size, &step->misses);
+    look_further(&thread->core, &thread->core.instructions,
+                 (struct queued_miss){address, &step->misses, (uint32_t)size, REFERENCE_FETCH});
 }
 
 static void help_access(struct simulated_thread *thread, struct step *step, uint64_t distance,
-                        uint64_t offset)
+                        uint64_t offset, uint64_t shape)
 {
-    uint64_t address =
-        distance + thread->core.data.directory[offset / sizeof(struct directory_entry)].address;
-    core_access(&thread->core, step->kind, address, step->size, &step->misses);
+    struct first_level *cache = &thread->core.data;
+    uint64_t address = distance + cache->directory[offset / sizeof *cache->directory].address;
+    look_further(&thread->core, cache,
+                 (struct queued_miss){address, &step->misses, (uint16_t)shape, (uint32_t)shape >> 16});
 }
 
 static void help_taken(struct simulated_thread *thread, struct step *step, uint64_t address,
-                       G_GNUC_UNUSED uint64_t unused)
+                       G_GNUC_UNUSED uint64_t rdx, G_GNUC_UNUSED uint64_t rdi)
 {
     core_conditional(&thread->core, address, true, &step->misses);
 }
 
 static void help_fell(struct simulated_thread *thread, struct step *step, uint64_t address,
-                      G_GNUC_UNUSED uint64_t unused)
+                      G_GNUC_UNUSED uint64_t rdx, G_GNUC_UNUSED uint64_t rdi)
 {
     core_conditional(&thread->core, address, false, &step->misses);
 }
 
 static void help_indirect(struct simulated_thread *thread, struct step *step, uint64_t address,
-                          uint64_t target)
+                          uint64_t target, G_GNUC_UNUSED uint64_t rdi)
 {
     core_indirect(&thread->core, address, target, &step->misses);
 }
 
 static void help_irregular(struct simulated_thread *thread, struct step *step, uint64_t plan_address,
-                           uint64_t record)
+                           uint64_t record, G_GNUC_UNUSED uint64_t rdi)
 {
     struct plan *plan = (struct plan *)plan_address;
     struct stream_item item = {.block = (struct stream_block *)plan->block,
@@ -53,18 +75,24 @@ static void help_irregular(struct simulated_thread *thread, struct step *step, u
     interpret_irregular(thread, plan, step, &item);
 }
 
-static void move_core_registers(uint8_t **at, unsigned opcode)
+enum core_registers {
+    CLOCK = 1,
+    HISTORIES = 2
+};
+
+static void move_core_registers(uint8_t **at, unsigned opcode, unsigned registers)
 {
-    emit_wide(at, opcode, X86_R12, X86_RBX, IN_THREAD(core.clock));
-    for (unsigned i = 0; i < HISTORY_COUNT; i++)
+    if (registers & CLOCK)
+        emit_wide(at, opcode, X86_R12, X86_RBX, IN_THREAD(core.clock));
+    for (unsigned i = 0; (registers & HISTORIES) && i < HISTORY_COUNT; i++)
         emit_wide(at, opcode, X86_R13 + i, X86_RBX,
                   IN_THREAD(core.predictor.histories) + i * sizeof(uint64_t));
 }
 
-static void load_registers(struct code_buffer *buffer)
+static void load_registers(struct code_buffer *buffer, unsigned registers)
 {
     uint8_t **at = &buffer->hot;
-    move_core_registers(at, WIDE_LOAD);
+    move_core_registers(at, WIDE_LOAD, registers);
     EMIT(at, "\x4c\x8d\x05"); /* lea start(%rip), %r8 */
     emit_distance(at, buffer->start);
     emit_wide(at, WIDE_LOAD, X86_R9, X86_RBX, IN_THREAD(entries));
@@ -74,7 +102,7 @@ static void load_registers(struct code_buffer *buffer)
 
 static void add_exit(uint8_t **at)
 {
-    move_core_registers(at, WIDE_STORE);
+    move_core_registers(at, WIDE_STORE, CLOCK | HISTORIES);
     EMIT(at, "\x48\x89\xe8");                                 /* mov %rbp, %rax */
     EMIT(at, "\x59\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b"); /* pop %rcx, %r15 to %r12, %rbp, %rbx */
     EMIT(at, "\xc3");                                         /* ret */
@@ -87,7 +115,7 @@ static void add_entrance(struct code_buffer *buffer)
     EMIT(at, "\x53\x55\x41\x54\x41\x55\x41\x56\x41\x57\x51"); /* push what add_exit pops */
     EMIT(at, "\x48\x89\xfb");                                 /* mov %rdi, %rbx */
     EMIT(at, "\x48\x89\xf5");                                 /* mov %rsi, %rbp */
-    load_registers(buffer);
+    load_registers(buffer, CLOCK | HISTORIES);
     EMIT(at, "\x8b\x0e"); /* mov (%rsi), %ecx */
     emit_dispatch(at);
 }
@@ -96,7 +124,10 @@ static void add_helper(struct code_buffer *buffer, enum helper helper, helper_fu
 {
     uint8_t **at = &buffer->hot;
     buffer->helpers[helper] = *at;
-    move_core_registers(at, WIDE_STORE);
+    unsigned registers = (helper <= HELPER_ACCESS || helper == HELPER_IRREGULAR ? CLOCK : 0) |
+                         (helper > HELPER_ACCESS ? HISTORIES : 0);
+    move_core_registers(at, WIDE_STORE, registers);
+    EMIT(at, "\x49\x89\xf8"); /* mov %rdi, %r8 */
     EMIT(at, "\x51");         /* push %rcx */
     EMIT(at, "\x48\x89\xdf"); /* mov %rbx, %rdi */
     EMIT(at, "\x48\x89\xd1"); /* mov %rdx, %rcx */
@@ -104,7 +135,7 @@ static void add_helper(struct code_buffer *buffer, enum helper helper, helper_fu
     emit_constant(at, X86_RAX, (uint64_t)function);
     EMIT(at, "\xff\xd0"); /* call *%rax */
     EMIT(at, "\x59");     /* pop %rcx */
-    load_registers(buffer);
+    load_registers(buffer, registers);
     EMIT(at, "\xc3"); /* ret */
 }
 
@@ -117,6 +148,7 @@ void code_buffer_init(struct code_buffer *buffer)
     *buffer = (struct code_buffer){0};
     if (start == MAP_FAILED)
         return;
+    madvise(start, 2L * HALF_SIZE, MADV_HUGEPAGE);
     *buffer = (struct code_buffer){start, start, .cold = start + HALF_SIZE};
     add_exit(&buffer->hot);
     add_entrance(buffer);

@@ -13,10 +13,11 @@
 
 /* Each takes a step in rsi, and keeps all but the free registers. */
 enum helper {
-    HELPER_FETCH,     /* the instruction's address in rax */
-    HELPER_ACCESS,    /* the address in rax, less that of the directory entry at offset rdx */
-    HELPER_TAKEN,     /* the branch's address in rax */
-    HELPER_FELL,      /* likewise */
+    HELPER_FETCH,  /* the instruction's address in rax, and its length in rdi */
+    HELPER_ACCESS, /* the address in rax, less that of the directory entry at offset rdx; kind << 16 | size in
+                      rdi */
+    HELPER_TAKEN,  /* the branch's address in rax */
+    HELPER_FELL,   /* likewise */
     HELPER_INDIRECT,  /* likewise, and the target in rdx */
     HELPER_IRREGULAR, /* the plan in rax, and the record in rdx */
     HELPER_COUNT

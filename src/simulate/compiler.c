@@ -5,7 +5,8 @@
 #define IN_PREDICTOR(field) IN_THREAD(core.predictor.field)
 
 enum {
-    ENTRY_BITS = 4
+    ENTRY_BITS = 4,
+    PREFETCH_DISTANCE = 2048, /* the stream comes from another core's cache */
 };
 _Static_assert(sizeof(struct directory_entry) == 1 << ENTRY_BITS, "generated code indexes directories");
 
@@ -29,6 +30,10 @@ static void add_detour(const struct job *job, enum helper helper)
     uint8_t **cold = &job->buffer->cold;
     if (helper != HELPER_ACCESS)
         emit_constant(cold, X86_RAX, plan_address(job->plan, job->step));
+    if (helper <= HELPER_ACCESS) {
+        emit_8(cold, 0xb8 | X86_RDI); /* mov $shape, %edi */
+        emit_32(cold, (uint32_t)job->step->kind << 16 | job->step->size);
+    }
     call_helper(job, cold, helper);
     emit_jump(cold, *job->at);
 }
@@ -158,6 +163,10 @@ static void add_checks(const struct job *job, bool is_indirect)
     EMIT(at, "\x44\x39"); /* cmp %r10d, size(%rbp) */
     emit_operand(at, X86_R10, X86_RBP, job->plan->block->record_size);
     emit_branch(at, IF_ABOVE_OR_EQUAL, leave);
+    if (job->plan->block->record_size > sizeof(uint32_t)) {
+        EMIT(at, "\x0f\x18"); /* prefetcht0 distance(%rbp) */
+        emit_operand(at, 1, X86_RBP, PREFETCH_DISTANCE);
+    }
     if (!is_indirect)
         return;
     emit_8(at, WIDE_LOAD); /* mov size(%rbp), %eax */

@@ -66,7 +66,7 @@ static void repeat(const struct irregular *at, const struct stream_item *item, s
     const struct stream_instruction *instruction = &item->block->instructions[at->step->instruction];
     const struct stream_access *first = item->block->accesses + instruction->first_access;
     const struct stream_access *end = first + instruction->access_count;
-    bool lines_coexist = at->thread->core.data.lines.ways >= instruction->access_count;
+    bool lines_coexist = at->thread->core.data.shape.ways >= instruction->access_count;
     for (uint64_t i = 0; i < repeats.count; i++) {
         uint64_t skipped = lines_coexist ? UINT64_MAX : 0;
         for (const struct stream_access *access = first; access < end; access++) {

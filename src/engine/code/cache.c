@@ -34,7 +34,7 @@ void cache_init(void)
     space_ensure(&code_space, FIRST_CODE_SIZE);
     uint8_t *at = (uint8_t *)cache_target_table(ENTRY_KIND_COUNT);
     way_to_engine = at;
-    emit_bytes(&at, "\xff\x25\0\0\0\0", 6); /* jmp *0(%rip) */
+    emit_bytes(&at, "\xff\x25\2\0\0\0\0", 8); /* jmp *2(%rip), which is aligned */
     emit_64(&at, (uint64_t)gate_enter);
 
     cache_add_exit(EXIT_NONE, 0, at);

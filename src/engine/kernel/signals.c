@@ -87,6 +87,25 @@ static void finish_probe(struct thread *thread, int number, greg_t *registers)
     registers[REG_RIP] = (greg_t)gate_may_fault_end;
 }
 
+/* With the program's alignment check on, the engine's own unaligned accesses run one by one without it. */
+static bool lift_alignment_check(struct thread *thread, const siginfo_t *info, greg_t *registers)
+{
+    const greg_t lent = FLAG_ALIGNMENT_CHECK | FLAG_TRAP;
+    greg_t before = (greg_t)thread->signals.lent_flags;
+    uint64_t pc;
+    if (before) {
+        registers[REG_EFL] = (registers[REG_EFL] & ~lent) | (before & lent);
+        thread->signals.lent_flags = 0;
+        return info->si_signo == SIGTRAP && !(before & FLAG_TRAP);
+    }
+    if (info->si_signo != SIGBUS || info->si_code != BUS_ADRALN ||
+        (!stream_mode() && recovery_find_pc((uint64_t)registers[REG_RIP], &pc)))
+        return false;
+    thread->signals.lent_flags = (uint64_t)registers[REG_EFL];
+    registers[REG_EFL] = (registers[REG_EFL] & ~lent) | FLAG_TRAP;
+    return true;
+}
+
 /* Returns false when the fault is the program's. */
 static bool absorb_fault(struct thread *thread, const siginfo_t *info, greg_t *registers)
 {
@@ -140,7 +159,10 @@ static void on_signal(int number, siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = current_thread();
     greg_t *registers = context->uc_mcontext.gregs;
-    if (timing_absorb_signal(thread, info, (uint64_t)registers[REG_RIP]))
+    if (registers[REG_EFL] & FLAG_ALIGNMENT_CHECK)
+        gate_allow_unaligned();
+    if (lift_alignment_check(thread, info, registers) ||
+        timing_absorb_signal(thread, info, (uint64_t)registers[REG_RIP]))
         return;
     bool faulted = is_fault(info, registers);
     if (faulted && absorb_fault(thread, info, registers))

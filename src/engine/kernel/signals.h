@@ -19,7 +19,8 @@ enum {
 enum {
     FLAG_TRAP = 1 << 8,
     FLAG_DIRECTION = 1 << 10,
-    FLAG_RESUME = 1 << 16
+    FLAG_RESUME = 1 << 16,
+    FLAG_ALIGNMENT_CHECK = 1 << 18
 };
 enum {
     ACTION_RESTORER = 0x04000000

@@ -45,7 +45,10 @@ GATE(gate_reenter):
     movl $0, %gs:SLOT_EXIT
     mov %gs:SLOT_SELF, %rsp
 1:  cld
-    mov %rsp, %rdi
+    testl $0x40000, %gs:SLOT_FLAGS
+    jz 2f
+    call gate_allow_unaligned
+2:  mov %rsp, %rdi
     call dispatch
     mov %rax, %gs:SLOT_NEXT
 GATE(gate_resume):
@@ -131,6 +134,12 @@ GATE(gate_probe):
     orl $0x100, (%rsp)
     popf
     jmp *%rdi
+
+GATE(gate_allow_unaligned):
+    pushf
+    andl $~0x40000, (%rsp)
+    popf
+    ret
 
 GATE(gate_signal_return):
     mov $__NR_rt_sigreturn, %eax

@@ -45,6 +45,9 @@ extern const char gate_may_fault[], gate_may_fault_end[];
 /* Runs one instruction under the trap flag. The signal handler returns through gate_may_fault_end. */
 void gate_probe(uint64_t code);
 
+/* Clears the alignment-check flag, which the program may have set. */
+void gate_allow_unaligned(void);
+
 void gate_signal_return(void);
 
 extern const char engine_text_start[] __asm__("__ehdr_start"), engine_text_end[] __asm__("etext");

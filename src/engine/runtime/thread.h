@@ -52,6 +52,7 @@ struct thread_signals {
     bool stepping;        /* towards a point where the program's state is known */
     bool traced;          /* the program has set the trap flag */
     bool trap_flag_taken; /* the handler took that flag away as the thread entered the engine */
+    uint64_t lent_flags;  /* as they were, while an unaligned access of the engine's is stepped over */
     uint64_t traced_pc;   /* where the last trace trap left the program */
     uint64_t probed_code; /* an unknown instruction that the processor is being shown */
     const char *probe_failure;

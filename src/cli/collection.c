@@ -10,6 +10,8 @@ static bool read_flags(const struct engine_flags *flags, struct engine_options *
     options->clean_environment = flags->clean_environment;
     options->sample_time = flags->sample_time;
     options->follow_children = !flags->no_children;
+    options->announces_lwp = flags->lwp;
+    options->only_regions = flags->only_regions;
     return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
 }
 
@@ -20,8 +22,10 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
         return NULL;
     g_autoptr(Simulation) simulation = flags->simulation.simulate ? simulation_new(&simulator) : NULL;
-    if (simulation)
+    if (simulation) {
         options->consumer = &simulation->consumer;
+        simulation->only_regions = options->only_regions;
+    }
     struct profile *profile = engine_run(options, error);
     g_autofree char *command = command_line((const char *const *)options->command);
     if (profile)

@@ -10,6 +10,8 @@ struct engine_flags {
     bool clean_environment;
     bool no_children;
     bool sample_time;
+    bool lwp;
+    bool only_regions;
     struct simulation_flags simulation;
 };
 
@@ -19,6 +21,8 @@ struct engine_flags {
      .text = &(flags).isa},                                                                                  \
         {"clean-env", 0, NULL, "Run with a fixed, minimal environment, for repeatable counts",               \
          .flag = &(flags).clean_environment},                                                                \
+        {"lwp", 0, NULL, "Announce AMD's Lightweight Profiling in cpuid; its instructions always work",      \
+         .flag = &(flags).lwp},                                                                              \
     {                                                                                                        \
         "no-children", 0, NULL, "Let programs that the command starts run natively, uncounted",              \
             .flag = &(flags).no_children                                                                     \

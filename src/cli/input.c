@@ -4,11 +4,14 @@
 #include "perfdata/perfdata.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
+#include "resolve/self_made.h"
 
 static struct profile *read_stream(FILE *stream, const char *name, GError **error)
 {
-    if (!perfdata_may_start_with(ungetc(getc(stream), stream)))
-        return profile_read_stream(stream, name, error);
+    if (!perfdata_may_start_with(ungetc(getc(stream), stream))) {
+        g_autoptr(Profile) profile = profile_read_stream(stream, name, error);
+        return profile && resolve_self_made(profile, error) ? g_steal_pointer(&profile) : NULL;
+    }
     g_autoptr(Profile) profile = perfdata_read(stream, name, error);
     g_autoptr(Resolver) resolver = resolver_new();
     return profile && resolver_finish(resolver, profile, error) ? g_steal_pointer(&profile) : NULL;

@@ -25,8 +25,11 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
                           const char *events, bool call_graph, char **command, const char *path, bool quiet,
                           GError **error)
 {
-    if (engine->isa || engine->clean_environment || engine->no_children)
-        return fail(error, ERROR_USAGE, "--isa, --clean-env and --no-children need the engine; add --exact");
+    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp ||
+        engine->only_regions)
+        return fail(
+            error, ERROR_USAGE,
+            "--isa, --clean-env, --no-children, --lwp and --only-regions need the engine; add --exact");
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
         print_outcome(profile, NULL, path);
@@ -47,6 +50,8 @@ static int record_main(int argc, char **argv, GError **error)
         {"event", 'e', "EVENTS", "Sample these events; with the engine, warn if the profile lacks one",
          .list = &events},
         {"call-graph", 'g', NULL, "Record who calls whom; no frame pointers are needed", .flag = &call_graph},
+        {"only-regions", 0, NULL, "Collect only inside the regions that the program names with libreckon",
+         .flag = &engine.only_regions},
         SAMPLING_OPTIONS(sampling),
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
         {"quiet", 'q', NULL, "Print nothing but errors", .flag = &quiet},

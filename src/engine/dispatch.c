@@ -7,6 +7,7 @@
 #include "engine/emulate.h"
 #include "engine/kernel/delivery.h"
 #include "engine/kernel/signals.h"
+#include "engine/lwp/pace.h"
 #include "engine/runtime/lock.h"
 
 enum {
@@ -87,6 +88,10 @@ uint8_t *dispatch(struct thread *thread)
     signals->trap_flag_taken = false;
 
     bool made_syscall = complete_exit(thread, exit);
+    if (thread->self_profile.paced_fragment) {
+        pace_retire(thread, exit);
+        exit = NULL;
+    }
     if (thread->stop.fragment)
         recovery_settle_counts(thread);
     if (signals->traced && thread->pc != signals->traced_pc && !made_syscall)
@@ -98,7 +103,9 @@ uint8_t *dispatch(struct thread *thread)
             exit = NULL;
         }
         struct obstacle obstacle;
-        const struct fragment *fragment = find_next(thread->pc, exit, &obstacle);
+        const struct fragment *fragment = thread->self_profile.is_paced
+                                              ? pace_next(thread, &obstacle)
+                                              : find_next(thread->pc, exit, &obstacle);
         if (fragment) {
             signals->traced = thread->flags & FLAG_TRAP;
             signals->traced_pc = thread->pc;

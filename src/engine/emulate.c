@@ -7,6 +7,7 @@
 #include "engine/kernel/processor.h"
 #include "engine/kernel/signals.h"
 #include "engine/kernel/syscalls.h"
+#include "engine/lwp/instructions.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
@@ -113,8 +114,7 @@ static bool perform(struct thread *thread, const struct x86_instruction *instruc
     case X86_SEGMENT_BASE:
         return access_segment_base(thread, instruction);
     case X86_LWP:
-        delivery_raise_fault(thread, SIGILL, ILL_ILLOPN, thread->pc - instruction->length);
-        return false;
+        return lwp_perform(thread, instruction, bytes);
     default:
         return return_far(thread, instruction, bytes);
     }

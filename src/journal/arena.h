@@ -45,6 +45,8 @@ struct arena_header {
     uint32_t isa; /* an x86-64 level, or zero for the real processor */
     uint32_t follow_children;
     uint32_t samples_time;
+    uint32_t announces_lwp, only_regions;
+    uint32_t simulated_events; /* a bit for each of stream_state.simulated that is kept up to date */
     uint32_t stream_mode;
     _Atomic uint32_t stream_news; /* a futex that advances with every chunk that any thread publishes */
 

@@ -28,6 +28,13 @@ enum {
 /* Chunk n is at this offset in the slot, plus n % STREAM_CHUNK_COUNT chunks. */
 #define STREAM_OFFSET (1ULL << 31)
 
+enum {
+    STREAM_LOAD_MISSES = 1,
+    STREAM_SIMULATED_COUNT = 8
+};
+
+extern const char *const simulated_event_names[STREAM_SIMULATED_COUNT];
+
 /* Part of the thread's record. */
 struct stream_state {
     /* Both are futexes. The thread also advances arena_header.stream_news, and wakes that. */
@@ -38,6 +45,8 @@ struct stream_state {
     uint64_t chunk_start, cursor;
     /* The supervisor's answer to a STREAM_REQUEST that waits, written before it consumes that chunk. */
     uint64_t reply[32];
+    uint64_t simulated[STREAM_SIMULATED_COUNT]; /* the thread's totals in the chunks consumed so far */
+    uint32_t in_region;                         /* changes only while no chunk waits */
 };
 
 /* A marker has this bit in place of a block's number. */

@@ -6,6 +6,7 @@
 #define PROFILE_MAGIC "\x89RECKON\n"
 #define PROFILE_VERSION 1
 #define PROFILE_END_TAG "END."
+#define PROFILE_UNRESOLVED_FACT "unresolved" /* its sites are still file offsets */
 
 #define PROFILE_MAX_SECTION_SIZE (UINT32_C(1) << 30)
 #define PROFILE_MAX_ROWS (UINT32_C(1) << 28)

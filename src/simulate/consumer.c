@@ -17,10 +17,14 @@ static void begin(void *context, struct stream_thread *thread)
     thread->user = simulator_begin(simulation->simulator, thread);
 }
 
-static enum stream_verdict chunk(G_GNUC_UNUSED void *context, struct stream_thread *thread,
-                                 const uint8_t *records, const uint8_t *end)
+static enum stream_verdict chunk(void *context, struct stream_thread *thread, const uint8_t *records,
+                                 const uint8_t *end)
 {
+    const struct simulation *simulation = context;
+    if (simulation->only_regions)
+        simulator_collect(thread->user, thread->state->in_region);
     simulator_run(thread->user, records, end, end);
+    simulation_thread_events(thread, thread->state->simulated);
     return STREAM_GO_ON;
 }
 
@@ -56,8 +60,9 @@ static void finish(void *context, struct stream_results *results)
 struct simulation *simulation_new(const struct simulator_options *options)
 {
     struct simulation *simulation = g_new0(struct simulation, 1);
-    simulation->consumer = (struct stream_consumer){STREAM_ACCESSES, simulation, add_events,      begin,
-                                                    chunk,           end,        .finish = finish};
+    simulation->consumer = (struct stream_consumer){
+        STREAM_ACCESSES, simulation, add_events,       begin,
+        chunk,           end,        .finish = finish, .shares_simulated_totals = true};
     simulation->simulator = simulator_new(options);
     simulation->model = options->model;
     return simulation;

@@ -9,6 +9,7 @@ struct simulation {
     struct simulator *simulator;
     struct model model;
     uint32_t first_event;
+    bool only_regions;
     ARRAY(struct ended_thread) ended;
 };
 

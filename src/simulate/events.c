@@ -4,11 +4,6 @@ enum {
     EVENT_TLB = SIMULATED_EVENT_COUNT - 1
 };
 
-const char *const simulated_event_names[SIMULATED_EVENT_COUNT] = {
-    "L1-icache-load-misses", "L1-dcache-load-misses", "L1-dcache-store-misses", "LLC-load-misses",
-    "LLC-store-misses",      "LLC-fetch-misses",      "branch-misses",          "dTLB-load-misses",
-};
-
 uint32_t simulated_events_add(struct profile *profile, const struct model *model)
 {
     uint32_t first = (uint32_t)profile->events.count;

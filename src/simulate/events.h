@@ -4,10 +4,8 @@
 #include "simulate/simulator.h"
 
 enum {
-    SIMULATED_EVENT_COUNT = 8
+    SIMULATED_EVENT_COUNT = STREAM_SIMULATED_COUNT /* see simulated_event_names */
 };
-
-extern const char *const simulated_event_names[SIMULATED_EVENT_COUNT];
 
 /* Adds them in that order, and the fact "model". Returns the index of the first. */
 uint32_t simulated_events_add(struct profile *profile, const struct model *model);

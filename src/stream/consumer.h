@@ -36,4 +36,7 @@ struct stream_consumer {
 
     /* The profile has its exact counts and sites, unless totals_only. Blocks are freed after this. */
     void (*finish)(void *context, struct stream_results *results);
+
+    bool shares_simulated_totals; /* `chunk` keeps thread->state->simulated up to date, for the program to
+                                     read */
 };

@@ -21,6 +21,7 @@ struct stream_thread {
     const char *command;  /* of its program */
     uint64_t *reply;      /* to a STREAM_REQUEST: fill it in before returning from that chunk */
     uint64_t fs_base, gs_base;
+    struct stream_state *state; /* for its `simulated` and `in_region` */
 
     /* By number; an entry is NULL until stream_block_at has met it, which may also move the table. */
     struct stream_block **blocks;

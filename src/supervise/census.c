@@ -1,5 +1,6 @@
 #include "supervise/census.h"
 
+#include "supervise/regions.h"
 #include "supervise/sites.h"
 #include "supervise/timesheet.h"
 
@@ -36,6 +37,7 @@ struct census {
     const struct arena *arena;
     struct profile *profile;
     struct ledger ledger;
+    struct region_sums regions;
     struct journal_readers readers;
     ARRAY(struct watched_slot) watched;
     ARRAY(struct thread_costs) thread_costs;
@@ -71,6 +73,7 @@ void census_free(struct census *census)
         timesheet_free(census->timesheet);
     journal_readers_clear(&census->readers);
     ledger_clear(&census->ledger);
+    regions_clear(&census->regions);
     g_hash_table_unref(census->processes);
     g_free(census->watched.items);
     g_free(census->thread_costs.items);
@@ -181,8 +184,11 @@ static void take_in(struct census *census, struct watched_slot *watched)
     read_record(census, watched->slot, &record);
     note_native_program(census, &record);
     census->profile->threads.items[watched->row].name = profile_intern(census->profile, record.name);
-    journal_credit_thread(&census->readers, watched->journal, watched->slot,
-                          census->thread_costs.items[watched->row].values);
+    uint64_t costs[EXACT_EVENT_COUNT] = {0};
+    journal_credit_thread(&census->readers, watched->journal, watched->slot, costs);
+    regions_take_in(&census->regions, census->arena, watched->slot, costs, census->profile);
+    for (int event = 0; event < EXACT_EVENT_COUNT; event++)
+        census->thread_costs.items[watched->row].values[event] += costs[event];
 }
 
 static bool is_over(const struct census *census, const struct watched_slot *watched)

@@ -120,6 +120,7 @@ static void begin_thread(struct drain *drain, struct source *source)
     thread->executed = record->executed;
     thread->command = source->command;
     thread->reply = record->stream.reply;
+    thread->state = &record->stream;
     thread->space = stream_space_open(&drain->library, record->journal, record->pid);
     source->has_begun = true;
     if (drain->consumer->begin)

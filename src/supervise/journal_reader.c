@@ -1,6 +1,7 @@
 #include "supervise/journal_reader.h"
 
 #include "journal/journal.h"
+#include "supervise/regions.h"
 
 #include <string.h>
 
@@ -240,7 +241,7 @@ void journal_credit_thread(struct journal_readers *readers, struct journal_reade
                            uint32_t thread_slot, uint64_t costs[EXACT_EVENT_COUNT])
 {
     journal_catch_up(readers, reader);
-    const uint64_t *values = (const uint64_t *)readers->buffer.items;
+    uint64_t *values = (uint64_t *)readers->buffer.items;
     uint64_t offset = THREAD_COUNTERS_OFFSET;
     for (uint64_t size; (size = arena_next_written(readers->arena, thread_slot, &offset)); offset += size) {
         if (offset >= STREAM_OFFSET)
@@ -248,6 +249,8 @@ void journal_credit_thread(struct journal_readers *readers, struct journal_reade
         size = MIN(size, READ_SIZE);
         arena_read(readers->arena, thread_slot, offset, readers->buffer.items, size);
         uint64_t first = (offset - THREAD_COUNTERS_OFFSET) / sizeof *values;
+        if (readers->options->only_regions)
+            regions_confine(readers->arena, thread_slot, first, values, size / sizeof *values);
         for (size_t i = 0; i < size / sizeof *values; i++) {
             /* A thread that still runs may have gone beyond the journal as it was read. */
             const struct counter *counter = values[i] ? find_counter(reader, first + i) : NULL;

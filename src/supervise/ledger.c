@@ -57,33 +57,17 @@ static uint32_t open_account(struct ledger *ledger)
     return (uint32_t)ARRAY_PUSH(ledger->accounts, (struct ledger_account){0});
 }
 
-static void weigh(struct ledger *ledger, uint32_t account, const struct x86_instruction *instruction,
-                  struct activity activity)
-{
-    uint64_t costs[EXACT_EVENT_COUNT] = {0};
-    costs_add(instruction, activity, costs);
-    int16_t *weights = ledger->accounts.items[account].weights;
-    for (int event = 0; event < EXACT_EVENT_COUNT; event++)
-        weights[event] = (int16_t)(weights[event] + (int16_t)costs[event]);
-}
+struct new_accounts {
+    struct ledger *ledger;
+    size_t first;
+};
 
-/* A branch is taken as often as its block is entered, less the entries of the next. */
-static bool open_accounts(struct ledger *ledger, const uint8_t *code, size_t size)
+static int16_t *account_weights(void *context, size_t n)
 {
-    uint32_t block = open_account(ledger);
-    struct x86_instruction instruction;
-    for (size_t offset = 0; offset < size; offset += instruction.length) {
-        if (x86_decode(code + offset, size - offset, &instruction) != X86_DECODED)
-            return false;
-        weigh(ledger, block, &instruction, (struct activity){.executions = 1, .taken = 1});
-        if (journal_has_own_counter(&instruction))
-            weigh(ledger, open_account(ledger), &instruction, (struct activity){.work = 1});
-        if (x86_is_conditional(&instruction)) {
-            block = open_account(ledger);
-            weigh(ledger, block, &instruction, (struct activity){.taken = UINT64_MAX});
-        }
-    }
-    return true;
+    const struct new_accounts *accounts = context;
+    if (accounts->first + n == accounts->ledger->accounts.count)
+        open_account(accounts->ledger);
+    return accounts->ledger->accounts.items[accounts->first + n].weights;
 }
 
 uint32_t ledger_add_fragment(struct ledger *ledger, uint32_t origin, uint64_t address, const uint8_t *code,
@@ -95,7 +79,7 @@ uint32_t ledger_add_fragment(struct ledger *ledger, uint32_t origin, uint64_t ad
     if (*slot)
         return *slot - 1;
     size_t first_account = ledger->accounts.count;
-    if (!open_accounts(ledger, code, size))
+    if (!costs_weigh_fragment(code, size, account_weights, &(struct new_accounts){ledger, first_account}))
         return PROFILE_NONE;
     struct ledger_fragment fragment = {
         .address = address,
@@ -125,14 +109,8 @@ uint32_t ledger_add_stop(struct ledger *ledger, uint32_t number, uint32_t offset
             return ledger->stops.items[*link].account;
 
     uint32_t account = open_account(ledger);
-    struct x86_instruction instruction;
-    for (size_t at = offset; at < fragment->size; at += instruction.length) {
-        ledger_decode(ledger, fragment, at, &instruction);
-        weigh(ledger, account, &instruction,
-              (struct activity){.executions = UINT64_MAX, .taken = UINT64_MAX});
-        if (x86_is_conditional(&instruction))
-            break;
-    }
+    costs_weigh_stop(ledger->code.items + fragment->code + offset, fragment->size - offset,
+                     ledger->accounts.items[account].weights);
     struct ledger_stop stop = {offset, account, *link};
     *link = (uint32_t)ARRAY_PUSH(ledger->stops, stop);
     return account;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "supervise/costs.h"
+#include "journal/costs.h"
 #include "supervise/origins.h"
 
 struct ledger_fragment {

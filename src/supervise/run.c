@@ -145,6 +145,17 @@ static bool supervise(const struct arena *arena, const struct engine_options *op
     return started;
 }
 
+static uint32_t shared_simulated_events(const struct engine_options *options, const struct profile *profile)
+{
+    uint32_t bits = 0;
+    for (int i = 0; i < STREAM_SIMULATED_COUNT; i++) {
+        uint32_t event = profile_find_event(profile, simulated_event_names[i]);
+        if (event != PROFILE_NONE && profile->events.items[event].source == SOURCE_SIMULATED)
+            bits |= 1U << i;
+    }
+    return options->consumer && options->consumer->shares_simulated_totals ? bits : 0;
+}
+
 struct profile *engine_run(const struct engine_options *options, GError **error)
 {
     if (options->isa != ISA_NATIVE && !processor_reaches(x86_level(level_number(options->isa)))) {
@@ -160,6 +171,9 @@ struct profile *engine_run(const struct engine_options *options, GError **error)
         arena.header->isa = level_number(options->isa);
         arena.header->samples_time = options->sample_time;
         arena.header->follow_children = options->follow_children;
+        arena.header->announces_lwp = options->announces_lwp;
+        arena.header->only_regions = options->only_regions;
+        arena.header->simulated_events = shared_simulated_events(options, profile);
         started = supervise(&arena, options, profile, &failure);
     }
     arena_close(&arena);

@@ -19,6 +19,8 @@ struct engine_options {
     bool clean_environment;
     bool follow_children; /* otherwise programs that children execute run natively */
     bool sample_time;     /* add "cpu-clock" by instruction, and the engine's share as "engine-clock" */
+    bool announces_lwp;   /* in cpuid */
+    bool only_regions;    /* count only inside the regions that the program names */
     bool totals_only;     /* leave out objects, sites and code */
 
     const struct stream_consumer *consumer; /* of the record stream (see stream/consumer.h); may be NULL */

@@ -73,7 +73,7 @@ struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_k
         return exit;
     }
     struct fragment *known = cache_find(target, kind);
-    if (known && !known->dead)
+    if (known && !known->dead && !cache_is_paced_kind(builder->fragment->kind))
         cache_link(exit, known);
     return exit;
 }

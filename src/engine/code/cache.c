@@ -63,12 +63,19 @@ struct fragment *cache_new_fragment(void)
     return cache_fragment(fragment_count);
 }
 
+uint32_t cache_fragment_count(void)
+{
+    return fragment_count;
+}
+
 void cache_commit(struct cache_cursor end)
 {
     code_size = cache_offset(end.code);
     atomic_store_explicit(&published_fragments, fragment_count, memory_order_release);
     atomic_store_explicit(&published_marks, (uint32_t)(end.mark - marks), memory_order_release);
 }
+
+_Static_assert(ENTRY_KIND_COUNT <= 8, "a key has three bits for the kind");
 
 static uint64_t fragment_key(uint64_t address, enum entry_kind kind)
 {
@@ -95,6 +102,11 @@ const uint8_t *cache_stub(const struct exit *exit)
 const uint8_t *cache_table_miss(enum entry_kind kind)
 {
     return table_misses[kind];
+}
+
+const uint8_t *const *cache_table_miss_entry(enum entry_kind kind)
+{
+    return &table_misses[kind];
 }
 
 struct exit *cache_add_exit(enum entry_kind kind, uint64_t target, uint8_t *site)

@@ -19,6 +19,10 @@ enum entry_kind {
     ENTRY_JUMP_R11_LIVE,
     ENTRY_CALL, /* r11 holds the return address, to put over the one that the host pushed */
 
+    /* For paced threads (see lwp/pace.h). Only the engine enters these, and they always return to it. */
+    ENTRY_ONE_BLOCK,
+    ENTRY_ONE_INSTRUCTION,
+
     /* Through a target table. r11 holds the target, which the entry checks, and rcx is saved too. */
     ENTRY_RETURN,
     ENTRY_INDIRECT_JUMP,
@@ -94,6 +98,11 @@ static inline bool cache_is_table_kind(enum entry_kind kind)
     return kind >= ENTRY_RETURN && kind < ENTRY_KIND_COUNT;
 }
 
+static inline bool cache_is_paced_kind(enum entry_kind kind)
+{
+    return kind == ENTRY_ONE_BLOCK || kind == ENTRY_ONE_INSTRUCTION;
+}
+
 static inline uint8_t *cache_address(uint32_t offset)
 {
     return (uint8_t *)ZONE_CODE + offset;
@@ -141,6 +150,7 @@ struct cache_cursor {
 
 struct cache_cursor cache_cursor(void);
 struct fragment *cache_new_fragment(void);
+uint32_t cache_fragment_count(void);
 void cache_commit(struct cache_cursor end);
 
 /* Makes the fragment the one that cache_find returns. */
@@ -153,6 +163,7 @@ struct fragment *cache_find(uint64_t address, enum entry_kind kind);
 struct exit *cache_add_exit(enum entry_kind kind, uint64_t target, uint8_t *site);
 const uint8_t *cache_stub(const struct exit *exit);
 const uint8_t *cache_table_miss(enum entry_kind kind);
+const uint8_t *const *cache_table_miss_entry(enum entry_kind kind); /* a table of that one target */
 
 void cache_link(struct exit *exit, struct fragment *fragment);
 void cache_kill(struct fragment *fragment);

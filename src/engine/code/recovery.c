@@ -2,6 +2,7 @@
 
 #include "engine/code/emit.h"
 #include "engine/code/variable_work.h"
+#include "engine/lwp/tally.h"
 #include "engine/runtime/journal_writer.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/map.h"
@@ -72,6 +73,7 @@ static uint32_t stop_counter(const struct journal_fragment *source, unsigned off
     stop->fragment = source->first_counter;
     stop->offset = offset;
     journal_publish();
+    tally_add_stop(stop->counter, source, offset);
     map_set(&stop_counters, key, stop->counter);
     return stop->counter;
 }

@@ -105,7 +105,8 @@ static void begin_piece(struct builder *builder, uint64_t address, const uint8_t
 {
     uint32_t mapping = builder->mapping;
     builder_finish(builder);
-    builder_begin(builder, address, ENTRY_JUMP, source);
+    builder_begin(builder, address,
+                  cache_is_paced_kind(builder->fragment->kind) ? ENTRY_ONE_BLOCK : ENTRY_JUMP, source);
     builder->mapping = mapping;
 }
 

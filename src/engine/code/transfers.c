@@ -46,6 +46,10 @@ void transfer_emit_entry(struct builder *builder)
 /* The table's address is a multiple of its size, so a 16-bit move adds the index. */
 static void emit_table_index(struct builder *builder, enum entry_kind kind)
 {
+    if (cache_is_paced_kind(builder->fragment->kind)) {
+        emit_constant(&builder->at, X86_RCX, (uint64_t)cache_table_miss_entry(kind) / 8);
+        return;
+    }
     emit_constant(&builder->at, X86_RCX, (uint64_t)cache_target_table(kind) / 8);
     emit_bytes(&builder->at, "\x66\x44\x89\xd9", 4); /* mov %r11w, %cx */
 }
@@ -102,12 +106,13 @@ static void emit_call(struct builder *builder, const struct x86_instruction *ins
 {
     uint64_t return_address = builder_pc(builder) + instruction->length;
     builder_take_r11(builder);
-    const uint8_t *earlier = earlier_call(builder, instruction);
+    bool is_paced = cache_is_paced_kind(builder->fragment->kind);
+    const uint8_t *earlier = is_paced ? NULL : earlier_call(builder, instruction);
     if (earlier) {
         emit_jump(&builder->at, earlier);
         return;
     }
-    builder->fragment->call = cache_offset(builder->at);
+    builder->fragment->call = is_paced ? 0 : cache_offset(builder->at);
     builder->fragment->call_length = instruction->length;
     if (instruction->form->kind == X86_CALL) {
         emit_constant(&builder->at, X86_R11, return_address);

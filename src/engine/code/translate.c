@@ -178,6 +178,14 @@ static void emit_last(struct builder *builder, const struct x86_instruction *ins
     builder_exit(builder, OPCODE_JUMP, kind == X86_TRAP ? ENTRY_JUMP : EXIT_RESUME, builder_pc(builder));
 }
 
+static bool ends_paced_fragment(const struct builder *builder, unsigned blocks,
+                                const struct x86_instruction *next)
+{
+    enum entry_kind kind = builder->fragment->kind;
+    return cache_is_paced_kind(kind) &&
+           (kind == ENTRY_ONE_INSTRUCTION || blocks > 1 || next->form->kind > X86_RETURN);
+}
+
 static void emit_body(struct builder *builder, const struct source *source)
 {
     for (unsigned blocks = 1; blocks <= MAX_BLOCKS && !recording_is_full(builder);) {
@@ -186,7 +194,8 @@ static void emit_body(struct builder *builder, const struct source *source)
         size_t available = source->size - builder->offset;
         if (x86_decode(bytes, available + DECODER_SLACK, &instruction) != X86_DECODED ||
             instruction.length > available || !is_supported(&instruction) ||
-            (builder->offset && rseq_starts_at(builder_pc(builder))))
+            (builder->offset &&
+             (rseq_starts_at(builder_pc(builder)) || ends_paced_fragment(builder, blocks, &instruction))))
             break;
         recording_before(builder, &instruction);
         if (instruction.form->kind <= X86_STRING) {

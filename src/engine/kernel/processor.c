@@ -1,5 +1,6 @@
 #include "engine/kernel/processor.h"
 
+#include "engine/lwp/instructions.h"
 #include "engine/runtime/report.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
@@ -102,6 +103,7 @@ void processor_cpuid(struct thread *thread)
     registers[X86_RBX] = answer.b;
     registers[X86_RCX] = answer.c;
     registers[X86_RDX] = answer.d;
+    lwp_amend_cpuid(thread, leaf);
 }
 
 bool processor_xgetbv(struct thread *thread)
@@ -115,6 +117,7 @@ bool processor_xgetbv(struct thread *thread)
     __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(which));
     thread->registers[X86_RAX] = arena_header->isa ? low & x86_level(arena_header->isa)->vector_state : low;
     thread->registers[X86_RDX] = arena_header->isa ? 0 : high;
+    lwp_amend_xgetbv(thread);
     return true;
 }
 

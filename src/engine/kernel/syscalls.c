@@ -10,6 +10,7 @@
 #include "engine/kernel/signal_calls.h"
 #include "engine/kernel/timing.h"
 #include "engine/kernel/vector_state.h"
+#include "engine/lwp/requests.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
@@ -196,6 +197,8 @@ static long route(struct thread *thread, long number, const uint64_t a[6])
         return call_prctl(thread, a);
     case SYS_rseq:
         return call_rseq(thread, a);
+    case LIBRARY_SYSCALL:
+        return call_library(thread, a[0], a[1]);
 
     case SYS_dup2:
     case SYS_dup3:

@@ -107,6 +107,13 @@ GATE(gate_copy):
     rep movsb
     jmp gate_may_fault_end
 
+GATE(gate_copy_word):
+    mov $4, %ecx
+    mov (%rsi), %eax
+    mov %eax, (%rdi)
+    xor %ecx, %ecx
+    jmp gate_may_fault_end
+
 /* No features means a processor without xsave. */
 .macro vector_gate plain, extended
     mov $1, %ecx

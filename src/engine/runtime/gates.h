@@ -38,6 +38,7 @@ _Noreturn void gate_exit_thread(long status, _Atomic uint32_t *in_use);
  * copied, or non-zero.
  */
 size_t gate_copy(void *to, const void *from, size_t size);
+size_t gate_copy_word(void *to, const void *from); /* 32 bits, in one load and one store */
 size_t gate_save_vectors(void *area, uint64_t features);
 size_t gate_load_vectors(const void *area, uint64_t features);
 extern const char gate_may_fault[], gate_may_fault_end[];

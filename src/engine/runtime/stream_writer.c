@@ -74,11 +74,16 @@ void stream_mark_segments(struct thread *thread)
         stream_mark(thread, STREAM_SEGMENTS, bases, 2);
 }
 
+bool stream_await_reader(struct thread *thread)
+{
+    stream_flush(thread);
+    return stream_mode() && wait_until_unread(thread, 0);
+}
+
 const uint64_t *stream_ask(struct thread *thread, const uint64_t *values, size_t count)
 {
     stream_mark(thread, STREAM_REQUEST, values, count);
-    stream_flush(thread);
-    return stream_mode() && wait_until_unread(thread, 0) ? thread_record(thread)->stream.reply : NULL;
+    return stream_await_reader(thread) ? thread_record(thread)->stream.reply : NULL;
 }
 
 uint64_t stream_absorb_fault(struct thread *thread, uint64_t address)

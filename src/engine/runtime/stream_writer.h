@@ -23,6 +23,9 @@ void stream_mark_segments(struct thread *thread);
 /* Hands the current chunk over, however little it holds. */
 void stream_flush(struct thread *thread);
 
+/* The same, and waits until the supervisor has read it. False when nobody reads the stream. */
+bool stream_await_reader(struct thread *thread);
+
 /* Writes a STREAM_REQUEST and waits until the supervisor has read it. Returns the reply, or NULL. */
 const uint64_t *stream_ask(struct thread *thread, const uint64_t *values, size_t count);
 

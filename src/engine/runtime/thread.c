@@ -111,6 +111,8 @@ void thread_detach(struct thread *thread)
     sys(SYS_munmap, thread_record(thread), slot_size(counter_capacity));
     if (arena_header->stream_mode)
         sys(SYS_munmap, thread_chunk(thread, 0), STREAM_CHUNK_COUNT * CHUNK_STRIDE);
+    if (thread->self_profile.table)
+        sys(SYS_munmap, thread->self_profile.table, thread->self_profile.table_size);
     thread->slot = 0;
 }
 

@@ -1,6 +1,7 @@
 /* The state of one of the program's threads, and of the process that it belongs to. */
 #pragma once
 
+#include "engine/lwp/state.h"
 #include "engine/runtime/slots.h"
 #include "journal/arena.h"
 #include "x86/form.h"
@@ -98,6 +99,7 @@ struct thread {
     struct process *process;
     struct thread_signals signals;
     struct thread_timing timing;
+    struct self_profile self_profile;
     struct process own_process; /* of the thread that began the process */
     _Atomic uint32_t in_use;
 };

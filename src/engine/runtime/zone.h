@@ -23,6 +23,7 @@ enum zone_table {
     ZONE_PAGE_MAP,
     ZONE_STOP_MAP,
     ZONE_SECTIONS,
+    ZONE_WEIGHTS,
     ZONE_JOURNAL, /* last, since it may outgrow a table */
 };
 

@@ -1,0 +1,141 @@
+#include "lib/alarm.h"
+
+#include "lib/engine_call.h"
+#include "lib/failure.h"
+#include "lib/thread.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#define ALARM_SIGNAL (SIGRTMAX - 3)
+
+#ifdef __x86_64__
+#define REG_PC REG_RIP
+#else
+#define REG_PC REG_EIP
+#endif
+
+static void handle_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    int saved_errno = errno;
+    uintptr_t pc = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_PC];
+    for (struct alarm *alarm = this_thread.alarms; alarm; alarm = alarm->next) {
+        struct library_alarm *request = &alarm->request;
+        if (request->fired) {
+            request->fired = false;
+            alarm->ring(alarm, (struct reckon_record){.address = request->address,
+                                                      .data2 = request->data,
+                                                      .flags = (uint16_t)request->flags});
+        } else if (info->si_code == POLL_HUP && info->si_fd == alarm->descriptor) {
+            alarm->has_overflow_left = false;
+            alarm->ring(alarm, (struct reckon_record){.address = pc});
+        }
+    }
+    errno = saved_errno;
+}
+
+static int take_signal(void)
+{
+    struct sigaction action;
+    sigaction(ALARM_SIGNAL, NULL, &action);
+    if (action.sa_sigaction != handle_signal && action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+        return FAILURE(EBUSY,
+                       "samples and budgets need signal SIGRTMAX-3, which the program already handles");
+    action =
+        (struct sigaction){.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigaction(ALARM_SIGNAL, &action, NULL);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, ALARM_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    return 0;
+}
+
+static int open_in_kernel(struct alarm *alarm, const char *name, const struct event *event)
+{
+    if (!event->has_perf_form)
+        return FAILURE(ENOTSUP, "'%s' can be counted, but not sampled or given a budget", name);
+    int descriptor =
+        event_open_perf(name, event, (struct perf_event_attr){.disabled = 1, .sample_period = INT32_MAX});
+    if (descriptor < 0)
+        return descriptor;
+    struct f_owner_ex thread = {F_OWNER_TID, gettid()};
+    if (fcntl(descriptor, F_SETOWN_EX, &thread) || fcntl(descriptor, F_SETSIG, ALARM_SIGNAL) ||
+        fcntl(descriptor, F_SETFL, O_ASYNC)) {
+        int error = failure_of_system("get signals for", name);
+        close(descriptor);
+        return error;
+    }
+    alarm->descriptor = descriptor;
+    return 0;
+}
+
+/* Even while it is not set, an alarm holds one of the engine's places. */
+static int open_in_engine(struct alarm *alarm, const char *name, const struct event *event)
+{
+    alarm->descriptor = -1;
+    alarm->request = (struct library_alarm){
+        .event = (uint32_t)event->config, .signal = (uint32_t)ALARM_SIGNAL, .count = LIBRARY_NEVER};
+    int64_t result = engine_call(LIBRARY_SET_ALARM, (uintptr_t)&alarm->request);
+    if (result == -ENOSPC)
+        return FAILURE(ENOSPC, "the engine cannot watch more events in this thread; close a counter");
+    return result ? FAILURE(ENOTSUP, "the engine counts '%s', but cannot sample it or give it a budget", name)
+                  : 0;
+}
+
+int alarm_open(struct alarm *alarm, const char *name, const struct event *event)
+{
+    int error = take_signal();
+    if (!error)
+        error = (event->method == METHOD_ENGINE ? open_in_engine : open_in_kernel)(alarm, name, event);
+    if (error)
+        return error;
+    alarm->is_open = true;
+    alarm->source = event->source;
+    alarm->next = this_thread.alarms;
+    atomic_signal_fence(memory_order_seq_cst);
+    this_thread.alarms = alarm;
+    return 0;
+}
+
+void alarm_set(struct alarm *alarm, uint64_t count)
+{
+    if (alarm->descriptor < 0) {
+        alarm->request.count = count ? count : LIBRARY_NEVER;
+        engine_call(LIBRARY_SET_ALARM, (uintptr_t)&alarm->request);
+    } else if (count) {
+        /* A refresh allows one more overflow, so one that was cancelled must not be refreshed again. */
+        ioctl(alarm->descriptor, PERF_EVENT_IOC_PERIOD, &count);
+        bool was_spent = !alarm->has_overflow_left;
+        alarm->has_overflow_left = true;
+        ioctl(alarm->descriptor, was_spent ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, was_spent);
+    } else {
+        ioctl(alarm->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+void alarm_close(struct alarm *alarm)
+{
+    if (!alarm->is_open)
+        return;
+    struct alarm **link = &this_thread.alarms;
+    while (*link && *link != alarm)
+        link = &(*link)->next;
+    if (*link) {
+        *link = alarm->next;
+        atomic_signal_fence(memory_order_seq_cst);
+        alarm->request.count = 0;
+        if (alarm->descriptor < 0)
+            engine_call(LIBRARY_SET_ALARM, (uintptr_t)&alarm->request);
+        else
+            alarm_set(alarm, 0); /* a forked child may keep the descriptor alive */
+    }
+    if (alarm->descriptor >= 0)
+        close(alarm->descriptor);
+    alarm->is_open = false;
+}

@@ -1,0 +1,31 @@
+/* Calls a function, in a signal handler, once the thread has caused a number of events. */
+#pragma once
+
+#include "journal/library_calls.h"
+#include "lib/event.h"
+
+enum {
+    ALARM_SHORTEST_TIME = 10000 /* the kernel's, in nanoseconds */
+};
+
+/* All zeroes is a closed alarm. */
+struct alarm {
+    struct alarm *next;
+    /* `sample` has the address and what else is known. To go on, it sets the alarm again. */
+    void (*ring)(struct alarm *alarm, struct reckon_record sample);
+    void *owner;
+    enum reckon_source source;
+    bool is_open;
+    bool has_overflow_left;
+    int descriptor; /* negative under the engine */
+    struct library_alarm request;
+};
+
+/* Needs `ring`, and a thread that has claimed a possession, so that a fork forgets the alarm. */
+int alarm_open(struct alarm *alarm, const char *name, const struct event *event);
+
+/* Async-signal-safe. Zero cancels it. */
+void alarm_set(struct alarm *alarm, uint64_t count);
+
+/* Only on the alarm's thread, or in a forked child. */
+void alarm_close(struct alarm *alarm);

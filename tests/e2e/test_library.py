@@ -1,0 +1,188 @@
+"""libreckon, as 64-bit and as 32-bit programs, natively and under the engine."""
+
+import re
+import subprocess
+
+import pytest
+from programs import PROGRAMS, ROOT
+
+SKIPPED = 77
+WORDS = ["-m64", "-m32"]
+
+
+@pytest.fixture(scope="session")
+def link(build_dir, tmp_path_factory):
+    """link("rings", "-m32") builds that program of tests/programs/library, or a path, against the library."""
+    built = {}
+
+    def build(name, word="-m64", *flags, library="-lreckon"):
+        source = PROGRAMS / "library" / f"{name}.c" if isinstance(name, str) else name
+        folder = build_dir / ("lib32" if word == "-m32" else "")
+        command = ("gcc", word, "-O1", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-I{ROOT}/include", source, *flags)
+        command += (f"-L{folder}", f"-Wl,-rpath,{folder}", library)
+        if command not in built:
+            built[command] = tmp_path_factory.mktemp("library") / source.stem
+            subprocess.run([*command, "-o", built[command]], check=True)
+        return built[command]
+
+    return build
+
+
+def check(result):
+    if result.returncode == SKIPPED:
+        pytest.skip(result.stdout + result.stderr)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def regions(reckon, *flags):
+    return {row["name"]: row for row in reckon.json("report", "--by", "region", *flags)["rows"]}
+
+
+@pytest.mark.parametrize("word", WORDS)
+@pytest.mark.parametrize("name", ["rings", "eight_threads", "counters", "kernel_alarms", "hardware"])
+def test_natively(reckon, link, name, word):
+    check(reckon.native(link(name, word), status=None))
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_linked_statically(reckon, link, word):
+    check(reckon.native(link("rings", word, "-static"), status=None))
+
+
+@pytest.mark.parametrize("flag", ["--exact", "--simulate"])
+def test_under_the_engine(reckon, link, flag):
+    check(reckon("stat", flag, "--", link("exact"), flag, status=None))
+
+
+@pytest.mark.parametrize("name, sanitizers", [("eight_threads", "thread"), ("rings", "address,undefined")])
+def test_sanitizers_are_clean(reckon, link, name, sanitizers):
+    sources = sorted((ROOT / "src" / "lib").glob("*.c"))
+    flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all", f"-I{ROOT}/src", *sources]
+    check(reckon.native("setarch", "-R", link(name, "-m64", *flags, library="-lc"), status=None))
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_recording_makes_no_system_call(reckon, link, word):
+    calls = reckon.native("strace", link("no_system_calls", word)).stderr.splitlines()
+    first, second = [i for i, call in enumerate(calls) if call.startswith("getppid")]
+    assert calls[first + 1:second] == []
+
+
+@pytest.mark.parametrize("folder", [".", "lib32"])
+def test_exports_only_its_header_and_needs_only_libc(reckon, build_dir, folder):
+    declared = set(re.findall(r"(reckon_\w+)\(", (ROOT / "include/reckon/reckon.h").read_text()))
+    shared, static = build_dir / folder / "libreckon.so", build_dir / folder / "libreckon.a"
+    assert set(re.findall(r" T (\S+)", reckon.native("nm", "-D", shared).stdout)) == {
+        f"{name}@@RECKON_0.1" for name in declared
+    }
+    assert set(re.findall(r" [TDBR] ((?!__x86)\S+)", reckon.native("nm", static).stdout)) == declared
+    needed = re.findall(r"NEEDED.*\[(.*)\]", reckon.native("readelf", "-d", shared).stdout)
+    assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+
+
+def test_installed_files_serve_cmake_and_pkg_config(reckon, build_dir, tmp_path):
+    reckon.native("cmake", "--install", build_dir / "src" / "lib", "--prefix", tmp_path / "staged")
+    prefix = (tmp_path / "staged").rename(tmp_path / "moved")
+    (tmp_path / "use.cc").write_text('#include <reckon/reckon.h>\nint main() { return reckon_event_probe("tsc", 0); }')
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(use CXX)\nfind_package(reckon 0.1 REQUIRED)\n"
+        "add_executable(use use.cc)\ntarget_link_libraries(use reckon::reckon)\n"
+    )
+    reckon.native("cmake", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    reckon.native("cmake", "--build", "b")
+    reckon.native("b/use")
+    flags = reckon.native("pkg-config", "--cflags", "--libs", prefix / "lib32/pkgconfig/reckon.pc").stdout.split()
+    reckon.native("gcc", "-m32", "-std=c99", "-pedantic-errors", "-static", "-xc", "use.cc", *flags, "-o", "use32")
+    reckon.native("./use32")
+
+
+def test_vendor_events_are_encoded_by_the_command(reckon, link, tmp_path):
+    (tmp_path / "probe.c").write_text(
+        '#include <reckon/reckon.h>\nint main() { return reckon_event_probe("VENDOR.EVENT", 0) != 0; }'
+    )
+    command = tmp_path / "reckon"
+    command.write_text("""#!/bin/sh\necho "$@" >asked\necho '{"type": 1, "config": "0x2", "config1": "0x0"}'\n""")
+    command.chmod(0o755)
+    path = {"PATH": f"{tmp_path}:{reckon.environment['PATH']}"}
+    calls = reckon.native("strace", link(tmp_path / "probe.c"), env=path, status=None).stderr
+    assert (tmp_path / "asked").read_text() == "events --json --encode VENDOR.EVENT\n"
+    assert re.search(r"perf_event_open.*PERF_TYPE_SOFTWARE.*PERF_COUNT_SW_PAGE_FAULTS", calls)
+
+
+@pytest.mark.parametrize("flags", [[], ["--only-regions"]])
+def test_regions_are_exact(reckon, link, flags):
+    found = []
+    for rounds in (1000, 3000):
+        reckon.record(link("regions"), rounds, flags=flags, env={"LD_BIND_NOW": "1"})
+        found.append(regions(reckon))
+    few, many = found
+    assert {name: row.get("entries") for name, row in many.items()} == {
+        "outer": 3, "outer/inner": 9, **({} if flags else {"[no region]": None})
+    }
+    growth = {name: many[name]["self"]["instructions"] - few[name]["self"]["instructions"] for name in many}
+    assert (growth["outer"], growth["outer/inner"]) == (3 * 2 * 2000, 9 * 2 * 20000)
+    inside = many["outer"]["inclusive"]["instructions"]
+    assert inside == many["outer"]["self"]["instructions"] + many["outer/inner"]["self"]["instructions"]
+    functions = reckon.costs()
+    assert functions["spin"] == 3 * 6001 + 9 * 60001 + (0 if flags else 6 * 1555555)
+    assert sum(functions.values()) == sum(row["self"]["instructions"] for row in many.values())
+
+
+@pytest.mark.parametrize("flags", [[], ["--only-regions"]])
+def test_regions_have_simulated_costs(reckon, link, flags):
+    reckon("record", "--simulate", *flags, "--", link("regions"), 10)
+    misses = {name: row["self"]["L1-dcache-store-misses"] for name, row in regions(reckon).items()}
+    assert 900 <= misses["outer/inner"] < 1000 and misses["outer"] < 100
+    assert ("[no region]" in misses) == (not flags)
+
+
+@pytest.mark.parametrize("flags", [[], ["--only-regions"]])
+def test_a_killed_thread_keeps_its_last_region(reckon, link, flags):
+    reckon.record(link("regions"), 100000, "killed", flags=flags, status=137)
+    assert 200000 < regions(reckon)["last"]["self"]["instructions"] < 205000
+
+
+def test_regions_that_nest_too_deeply_are_reported(reckon, link):
+    assert "more than 64 deep" in reckon.record(link("regions"), 10, "deep").stderr
+    assert {"/".join("d" * 64), "outer/inner"} <= set(regions(reckon))
+
+
+def test_only_regions_says_when_there_are_none(reckon):
+    assert "never called reckon_region_enter" in reckon.record("true", flags=["--only-regions"]).stderr
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_a_program_writes_its_own_profile(reckon, link, word):
+    check(reckon.native(link("regions", word), 10, "reckon.data", status=None))
+    found = regions(reckon)
+    assert (found["outer"]["entries"], found["outer/inner"]["entries"]) == (2, 6)
+    assert 600 <= found["outer/inner"]["self"]["page-faults"] < 620
+    assert reckon.costs(event="insertions")["insert_records"] == 1000
+    assert reckon.costs(event="values")["insert_records"] == 1000
+
+
+def test_example_region_benchmark(reckon, link):
+    reckon.native(link(ROOT / "examples/region_benchmark.c"))
+    found = regions(reckon, "-i", "regions.data")
+    assert set(found) == {"sum", "sum/rows", "sum/columns"}
+    assert all(row["entries"] == 10 and row["self"]["task-clock"] > 0 for row in found.values())
+    assert re.search(r" 10 +sum/columns", reckon("report", "--by", "region", "-i", "regions.data").stdout)
+
+
+def test_example_instruction_budget(reckon, link):
+    output = reckon("stat", "--exact", "--", link(ROOT / "examples/instruction_budget.c")).stdout
+    assert 256 * 4 < int(re.search(r"took (\d+)", output)[1]) < 5000
+
+
+def test_example_self_tuning(reckon, link):
+    # The first batch, of keys below 160, averages 43 steps. The second is long.
+    assert "after 320 searches" in reckon.native(link(ROOT / "examples/self_tuning.c")).stdout
+
+
+def test_example_lwp(reckon, link):
+    lines = reckon.record(link(ROOT / "examples/lwp.c", "-m64", "-mlwp")).stdout.splitlines()
+    assert [tuple(map(int, line.split()[1::2])) for line in lines] == [
+        (1, 250), (3, 0), (1, 500), (1, 750), (3, 0), (1, 1000), (255, 42)
+    ]
+    mnemonics = {row["text"].split()[0] for row in reckon.json("annotate", "main")["instructions"]}
+    assert {"llwpcb", "lwpins", "lwpval"} <= mnemonics

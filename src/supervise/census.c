@@ -303,6 +303,7 @@ bool census_finish(struct census *census, GError **error)
         for (int event = 0; event < EXACT_EVENT_COUNT; event++)
             profile->events.items[event].total += costs[event];
     }
+    regions_finish(&census->regions, census->readers.options->only_regions, profile);
     g_autofree uint32_t *objects =
         census->readers.options->totals_only ? NULL : sites_fill(&census->ledger, profile);
     if (census->timesheet)

@@ -13,6 +13,7 @@ static void apply_scope_rules(struct study *study, const struct scope *scope)
     find_branch_misses(study, scope);
     find_divisions(study, scope);
     find_locked_instructions(study, scope);
+    find_pipeline_stalls(study, scope);
     find_scalar_loop(study, scope);
     find_unoptimised_code(study, scope);
 }
@@ -35,9 +36,10 @@ static void apply_code_rules(struct study *study)
 static void ask_for_missing_sources(struct study *study)
 {
     if (study->executions == PROFILE_NONE)
-        study_ask(study, "--exact", "Are there tiny hot calls? That takes exact counts.");
+        study_ask(study, "record --exact", "Are there tiny hot calls? That takes exact counts.");
     if (study->misses[MISS_L1][0] == PROFILE_NONE || study->misses[MISS_BRANCH][0] == PROFILE_NONE)
-        study_ask(study, "--simulate", "Do caches or branch prediction fail? That takes their misses.");
+        study_ask(study, "record --simulate",
+                  "Do caches or branch prediction fail? That takes their misses.");
 }
 
 static int compare_findings(const void *left, const void *right)

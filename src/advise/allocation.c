@@ -135,7 +135,7 @@ void find_allocator_churn(struct study *study)
     }
     if (allocator.share >= LEAST_ALLOCATOR_SHARE && !report_callers(&allocator) &&
         !profile_has_call_graph(study->profile))
-        study_ask(study, "--exact -g",
+        study_ask(study, "record --exact -g",
                   study_text(study,
                              "Who calls the allocator, which takes %.0f%% of %s? That takes a call graph.",
                              100 * allocator.share, study->basis));

@@ -154,7 +154,7 @@ static void judge_time(struct study *study, const struct scope *scope)
                                       pace, pattern);
         scope_report(study, scope, suspect, finding);
     } else if (pace >= PUZZLING_NS) {
-        study_ask(study, "--simulate",
+        study_ask(study, "record --simulate",
                   study_text(study, "Why does %s take %.1f ns for each instruction? Misses would explain it.",
                              scope->listing->function->name, pace));
     }

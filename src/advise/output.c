@@ -90,12 +90,17 @@ void advice_put_text(struct page *page, const struct advice *advice, size_t top)
     }
 }
 
-void advice_put_brief(struct page *page, const struct advice *advice, size_t top)
+void advice_put_brief(struct page *page, const struct advice *advice, size_t top, const char *command)
 {
     for (size_t i = 0; i < shown_count(advice, top); i++) {
         page_put(page, STYLE_WARNING, "Advice: ");
         put_headline(page, advice->profile, &advice->findings.items[i]);
     }
+    if (!advice->findings.count)
+        return;
+    page_put(page, STYLE_FAINT, "Why, and what to try: ");
+    page_put(page, STYLE_STRONG, command);
+    page_end_line(page);
 }
 
 static json_t *finding_json(const struct profile *profile, const struct finding *finding)

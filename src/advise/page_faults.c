@@ -59,5 +59,6 @@ void find_page_faults(struct study *study)
     if (!report_sites(study, faults, finding))
         study_report(study, NULL, finding);
     if (!faults->attributed)
-        study_ask(study, "-e page-faults", "Where do the page faults happen? That takes samples of them.");
+        study_ask(study, "record -e page-faults",
+                  "Where do the page faults happen? That takes samples of them.");
 }

@@ -8,6 +8,7 @@ void find_cache_misses(struct study *study, const struct scope *scope);
 void find_branch_misses(struct study *study, const struct scope *scope);
 void find_divisions(struct study *study, const struct scope *scope);
 void find_locked_instructions(struct study *study, const struct scope *scope);
+void find_pipeline_stalls(struct study *study, const struct scope *scope);
 void find_scalar_loop(struct study *study, const struct scope *scope);
 void find_unoptimised_code(struct study *study, const struct scope *scope);
 

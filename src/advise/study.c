@@ -154,7 +154,7 @@ void study_report(struct study *study, const struct profile_site *place, struct 
 void study_ask(struct study *study, const char *options, const char *text)
 {
     const char *program = profile_fact(study->profile, "command");
-    const char *command = study_text(study, "reckon record %s -- %s", options, program ? program : "PROGRAM");
+    const char *command = study_text(study, "reckon %s -- %s", options, program ? program : "PROGRAM");
     for (size_t i = 0; i < study->advice->questions.count; i++)
         if (g_str_equal(study->advice->questions.items[i].command, command))
             return;

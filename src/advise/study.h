@@ -57,5 +57,5 @@ const char *study_text(struct study *study, const char *format, ...) G_GNUC_PRIN
 /* Adds the finding at an instruction, of which the costs are not needed; at NULL, for the whole run. */
 void study_report(struct study *study, const struct profile_site *place, struct finding finding);
 
-/* `options` are those of `reckon record` that would answer it. Only the first question for each is kept. */
+/* `options` are the command and options that would answer it. Only the first question for each is kept. */
 void study_ask(struct study *study, const char *options, const char *text);

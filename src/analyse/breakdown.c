@@ -17,6 +17,7 @@ static const struct {
     [BY_OPCODE] = {"opcode", group_by_opcode},
     [BY_THREAD] = {"thread", group_by_thread},
     [BY_PROCESS] = {"process", group_by_process},
+    [BY_RANK] = {"rank", group_by_rank},
     [BY_REGION] = {"region", group_by_region},
 };
 

@@ -16,6 +16,7 @@ enum breakdown_key {
     BY_THREAD,
     BY_PROCESS,
     BY_REGION,
+    BY_RANK,
     BREAKDOWN_KEY_COUNT,
 };
 

@@ -213,3 +213,16 @@ void group_by_process(struct breakdown *breakdown)
         breakdown_charge(breakdown, row->costs, thread->costs);
     }
 }
+
+void group_by_rank(struct breakdown *breakdown)
+{
+    const struct profile *profile = breakdown->profile;
+    for (const struct profile_part *part = profile->parts.items;
+         part && part < profile->parts.items + profile->parts.count; part++) {
+        g_autofree char *name = part_name(part);
+        g_autofree char *label = g_strconcat(name, part->host ? " on " : NULL, part->host, NULL);
+        breakdown_charge(breakdown,
+                         breakdown_add_row(breakdown, g_string_chunk_insert(breakdown->names, label))->costs,
+                         part->costs);
+    }
+}

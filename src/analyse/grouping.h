@@ -25,3 +25,4 @@ void group_by_opcode(struct breakdown *breakdown);
 void group_by_thread(struct breakdown *breakdown);
 void group_by_process(struct breakdown *breakdown);
 void group_by_region(struct breakdown *breakdown);
+void group_by_rank(struct breakdown *breakdown);

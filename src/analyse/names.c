@@ -35,3 +35,8 @@ const char *source_text(const struct profile *profile, uint32_t file, uint32_t l
         bsearch(&line, source->text.items, source->text.count, sizeof *found, compare_line);
     return found ? found->text : NULL;
 }
+
+char *part_name(const struct profile_part *part)
+{
+    return part->rank == PROFILE_NONE ? g_strdup(part->name) : g_strdup_printf("rank %u", part->rank);
+}

@@ -9,3 +9,6 @@ const char *file_name(const struct profile *profile, uint32_t file);
 
 /* The stored text of a source line, or NULL. */
 const char *source_text(const struct profile *profile, uint32_t file, uint32_t line);
+
+/* "rank 3", or else the name of its file. The caller frees it. */
+char *part_name(const struct profile_part *part);

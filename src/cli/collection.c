@@ -1,6 +1,7 @@
 #include "cli/collection.h"
 
 #include "cli/next_step.h"
+#include "cli/origin.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
 #include "supervise/run.h"
@@ -28,8 +29,10 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     }
     struct profile *profile = engine_run(options, error);
     g_autofree char *command = command_line((const char *const *)options->command);
-    if (profile)
+    if (profile) {
         profile_set_fact(profile, "command", command);
+        origin_set_facts(profile);
+    }
     return profile;
 }
 

@@ -23,6 +23,7 @@ extern const struct command annotate_command;
 extern const struct command config_command;
 extern const struct command diff_command;
 extern const struct command export_command;
+extern const struct command merge_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command run_command;

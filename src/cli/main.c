@@ -6,8 +6,19 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,    &stat_command, &record_command, &report_command, &annotate_command, &view_command,
-    &advise_command, &diff_command, &trace_command,  &export_command, &config_command,   NULL,
+    &run_command,
+    &stat_command,
+    &record_command,
+    &report_command,
+    &annotate_command,
+    &view_command,
+    &advise_command,
+    &diff_command,
+    &trace_command,
+    &export_command,
+    &merge_command,
+    &config_command,
+    NULL,
 };
 
 enum {

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/suggest.h"
+#include "cli/origin.h"
 #include "cli/output.h"
 
 #include <getopt.h>
@@ -133,7 +134,12 @@ char **options_parse(const struct command *command, const struct option_spec *sp
             return NULL;
         }
         const struct option_spec *spec = find_spec(specs, code);
-        if (spec ? !store(spec, optarg, error) : !fail_on_option(command, specs, argv[optind - 1], error))
+        const char *value = optarg;
+        if (code == 'o' && command->runs_program)
+            value = origin_expand(optarg, error);
+        if (code == 'o' && !value)
+            return NULL;
+        if (spec ? !store(spec, value, error) : !fail_on_option(command, specs, argv[optind - 1], error))
             return NULL;
     }
     if (command->runs_program && !command->may_attach && optind == argc) {

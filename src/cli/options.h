@@ -19,7 +19,8 @@ struct option_spec {
 
 /*
  * Returns the operands, NULL-terminated. Returns NULL when the command has nothing more to do: either
- * *error is set, or the help was asked for and printed.
+ * *error is set, or the help was asked for and printed. In a command that runs a program, the value of -o
+ * has its %p, %h and %r replaced.
  */
 char **options_parse(const struct command *command, const struct option_spec *specs, int argc, char **argv,
                      GError **error);

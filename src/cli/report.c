@@ -17,8 +17,8 @@ static int report_main(int argc, char **argv, GError **error)
     const struct option_spec options[] = {
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
         {"by", 0, "KEY",
-         "One row for each function (the default), line, file, object, loop, opcode, thread, process or "
-         "region",
+         "One row for each function (the default), line, file, object, loop, opcode, thread, process, "
+         "region or rank",
          .text = &key_name},
         {"tree", 0, NULL, "Show the call tree, with inlined calls", .flag = &calls.tree},
         {"inclusive", 0, NULL, "Rank functions by their cost with that of their callees",

@@ -1,3 +1,4 @@
+#include "advise/output.h"
 #include "cli/collection.h"
 #include "cli/next_step.h"
 #include "cli/output.h"
@@ -25,6 +26,16 @@ static char *step_with_ranking(const char *command, const char *path, const stru
     return g_strconcat(step, ranking(profile) ? " -e cpu-clock" : "", NULL);
 }
 
+static void put_findings(struct page *page, const struct profile *profile, const char *path)
+{
+    enum {
+        MOST_FINDINGS = 2
+    };
+    g_autoptr(Advice) advice = advice_new(profile);
+    g_autofree char *advise = next_step("advise", path);
+    advice_put_brief(page, advice, MOST_FINDINGS, advise);
+}
+
 static int run_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {.sample_time = true};
@@ -46,7 +57,9 @@ static int run_main(int argc, char **argv, GError **error)
     g_autofree char *annotate = step_with_ranking("annotate", path, profile);
     g_autofree char *report = step_with_ranking("report", path, profile);
     g_auto(Page) page = page_for(STDERR_FILENO);
-    summary_put(&page, profile, &selection, settings_annotate_style(&settings), annotate, report);
+    g_auto(Page) findings = page_for(STDERR_FILENO);
+    put_findings(&findings, profile, path);
+    summary_put(&page, profile, &selection, settings_annotate_style(&settings), annotate, report, &findings);
     output_write(STDERR_FILENO, page.text, error);
     return profile->exit_status;
 }

@@ -1,6 +1,7 @@
 #include "cli/sampling.h"
 
 #include "cli/next_step.h"
+#include "cli/origin.h"
 #include "events/parse.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
@@ -137,6 +138,7 @@ struct profile *collect_samples(const struct sampling_flags *flags, const char *
         return NULL;
     g_autofree char *target = describe_target(flags, command);
     profile_set_fact(profile, "command", target);
+    origin_set_facts(profile);
     bool saved = resolver_finish(resolver, profile, error) && profile_output_commit(output, profile, error);
     return saved ? g_steal_pointer(&profile) : NULL;
 }

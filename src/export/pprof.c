@@ -6,6 +6,7 @@
 #include "present/figure.h"
 
 #include <libdeflate.h>
+#include <string.h>
 
 /* Field numbers, by message. */
 enum {
@@ -118,7 +119,13 @@ static void put_types(struct writer *writer)
 /* Every mapping is marked as having its names, so that pprof does not look for the file. */
 static void put_mappings(struct writer *writer)
 {
-    for (size_t i = 0; i < writer->profile->objects.count; i++) {
+    size_t count = writer->profile->objects.count;
+    size_t program = 0; /* pprof takes the first mapping for it */
+    while (program < count && (writer->profile->objects.items[program].kind != OBJECT_FILE ||
+                               strstr(writer->profile->objects.items[program].path, ".so")))
+        program++;
+    for (size_t done = 0; done < count; done++) {
+        size_t i = (program + done) % count;
         const struct profile_object *object = &writer->profile->objects.items[i];
         protobuf_put_number(writer->message, MAPPING_ID, i + 1);
         protobuf_put_number(writer->message, MAPPING_LIMIT, UINT64_MAX);

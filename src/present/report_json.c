@@ -1,6 +1,7 @@
 #include "present/report.h"
 
 #include "analyse/names.h"
+#include "present/imbalance.h"
 #include "present/json.h"
 
 static void set_task(json_t *item, const struct profile *profile, const struct breakdown_row *row)
@@ -52,6 +53,7 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
         json_object_set_new(item, "inclusive", json_costs(profile, breakdown_inclusive(breakdown, row)));
     if (breakdown_calls(breakdown, row))
         json_object_set_new(item, "calls", json_count(breakdown_calls(breakdown, row)));
+    json_set_peak(item, breakdown, row);
     return item;
 }
 
@@ -61,6 +63,7 @@ void report_put_json(GString *out, const struct breakdown *breakdown, size_t top
     json_object_set_new(head, "by", json_text(breakdown_key_name(breakdown->key)));
     json_set_run(head, breakdown->profile);
     json_set_totals(head, breakdown->profile);
+    json_set_ranks(head, breakdown->profile);
     json_begin_document(out, head, "rows");
     size_t count = top ? MIN(top, breakdown->rows.count) : breakdown->rows.count;
     for (size_t i = 0; i < count; i++)

@@ -3,6 +3,7 @@
 #include "analyse/names.h"
 #include "present/figure.h"
 #include "present/heading.h"
+#include "present/imbalance.h"
 #include "present/table.h"
 
 #include <string.h>
@@ -181,15 +182,21 @@ static void add_region_inclusive(const struct cursor *at)
                    figure_of_event(&at->profile->events.items[event], costs[event]).text);
 }
 
+static void add_imbalance(const struct cursor *at)
+{
+    table_add_cell(at->table, STYLE_PLAIN, imbalance_of_row(at->breakdown, at->row).text);
+}
+
 /* What follows the costs, for each key. */
 static const struct column {
     const char *title;
     enum column_kind kind;
     void (*add)(const struct cursor *at);
-} layouts[BREAKDOWN_KEY_COUNT][7] = {
+} layouts[BREAKDOWN_KEY_COUNT][9] = {
     [BY_FUNCTION] = {{"inclusive", COLUMN_NUMBER, add_inclusive_share},
                      {"calls", COLUMN_NUMBER, add_calls},
                      {"per call", COLUMN_NUMBER, add_time_per_call},
+                     {"imbalance", COLUMN_NUMBER, add_imbalance},
                      {"function", COLUMN_NAME, add_name},
                      {"object", COLUMN_NAME, add_object},
                      {"source", COLUMN_EXTRA, add_place}},
@@ -213,6 +220,7 @@ static const struct column {
     [BY_PROCESS] = {{"pid", COLUMN_NUMBER, add_pid},
                     {"process", COLUMN_NAME, add_name},
                     {"command", COLUMN_EXTRA, add_command}},
+    [BY_RANK] = {{"rank", COLUMN_NAME, add_name}},
     [BY_REGION] = {{"inclusive", COLUMN_NUMBER, add_region_inclusive},
                    {"entries", COLUMN_NUMBER, add_region_entries},
                    {"region", COLUMN_NAME, add_name}},
@@ -296,6 +304,7 @@ void report_put_text(struct page *page, const struct breakdown *breakdown, const
     const struct profile_event *event = selected(breakdown->profile, selection, 0);
     put_run_heading(page, breakdown->profile);
     put_selected_totals(page, breakdown->profile, selection);
+    imbalance_put(page, breakdown->profile, selection->events[0]);
     if (breakdown->key == BY_OPCODE)
         put_vector_mix(page, breakdown, event->total);
     put_estimate_legend(page, breakdown);

@@ -116,7 +116,8 @@ static void put_next_steps(struct page *page, const struct annotation *annotatio
 }
 
 void summary_put(struct page *page, const struct profile *profile, const struct selection *selection,
-                 struct annotate_style style, const char *annotate, const char *report)
+                 struct annotate_style style, const char *annotate, const char *report,
+                 const struct page *closing)
 {
     enum {
         FRAME_LINES = 7,
@@ -132,7 +133,7 @@ void summary_put(struct page *page, const struct profile *profile, const struct 
     g_autoptr(Breakdown) functions = breakdown_new(profile, BY_FUNCTION, selection->events[0]);
     uint32_t loop;
     g_autoptr(Annotation) annotation = choose_code(functions, selection->events[0], &loop);
-    size_t used = page_line_count(page) + FRAME_LINES - 1;
+    size_t used = page_line_count(page) + page_line_count(closing) + FRAME_LINES - 1;
     size_t room = MAX(height, used + FEWEST_LINES) - used;
     room -= report_put_table(page, functions, selection, MIN(room / 3, MOST_FUNCTIONS));
     page_end_line(page);
@@ -141,5 +142,6 @@ void summary_put(struct page *page, const struct profile *profile, const struct 
         annotate_put_excerpt(page, &(struct annotate_view){annotation, selection, style}, loop, room);
         page_end_line(page);
     }
+    g_string_append(page->text, closing->text->str);
     put_next_steps(page, annotation, annotate, report);
 }

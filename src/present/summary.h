@@ -3,6 +3,10 @@
 
 #include "present/annotate.h"
 
-/* `annotate` and `report` are the commands to suggest, complete with their options for this profile. */
+/*
+ * `annotate` and `report` are the commands to suggest, complete with their options for this profile.
+ * The lines of `closing` come last but for those.
+ */
 void summary_put(struct page *page, const struct profile *profile, const struct selection *selection,
-                 struct annotate_style style, const char *annotate, const char *report);
+                 struct annotate_style style, const char *annotate, const char *report,
+                 const struct page *closing);

@@ -196,6 +196,14 @@ struct profile_line_writer {
     uint64_t variable_offset; /* of the first byte written */
 };
 
+/* One of the runs that were merged into this profile. */
+struct profile_part {
+    const char *name; /* of its file */
+    const char *host; /* may be NULL */
+    uint32_t rank;    /* or PROFILE_NONE */
+    uint32_t costs;   /* its totals */
+};
+
 /* Something about the whole run: "command", "host", "cpu", "isa", "model", "started". */
 struct profile_fact {
     const char *key, *value;
@@ -221,6 +229,8 @@ struct profile {
     ARRAY(struct profile_shared_line) shared_lines;
     ARRAY(struct profile_line_writer) line_writers;
     ARRAY(struct profile_region) regions;
+    ARRAY(struct profile_part) parts;
+    ARRAY(uint32_t) peaks; /* when merged, by function: a cost row with the most that any part spent in it */
 
     ARRAY(struct profile_function) functions; /* sorted by object and then address */
     ARRAY(struct profile_line) lines;

@@ -149,6 +149,15 @@ static const struct column line_writers[] = {
     {COLUMN_NUMBER, FIELD(profile_line_writer, variable_offset)},
 };
 
+static const struct column parts[] = {
+    {COLUMN_STRING, FIELD(profile_part, name)},
+    {COLUMN_STRING, FIELD(profile_part, host), .optional = true},
+    {COLUMN_NUMBER, FIELD(profile_part, rank)},
+    {COLUMN_INDEX, FIELD(profile_part, costs), .target = TABLE_COSTS},
+};
+
+static const struct column peaks[] = {{COLUMN_INDEX, .width = sizeof(uint32_t), .target = TABLE_COSTS}};
+
 #define COLUMNS(list) .columns = (list), .column_count = G_N_ELEMENTS(list)
 #define ROWS(holder, array)                                                                                  \
     .offset = offsetof(struct holder, array), .row_size = sizeof *((struct holder *)0)->array.items
@@ -179,6 +188,8 @@ const struct table profile_tables[TABLE_COUNT] = {
     [TABLE_STRIDES] = {"STRD", "strides", ROWS(profile, strides), COLUMNS(strides)},
     [TABLE_SHARED_LINES] = {"SHRD", "shared lines", ROWS(profile, shared_lines), COLUMNS(shared_lines)},
     [TABLE_LINE_WRITERS] = {"WRTR", "line writers", ROWS(profile, line_writers), COLUMNS(line_writers)},
+    [TABLE_PARTS] = {"PART", "merged runs", ROWS(profile, parts), COLUMNS(parts)},
+    [TABLE_PEAKS] = {"PEAK", "peaks", ROWS(profile, peaks), COLUMNS(peaks)},
     [TABLE_REGIONS] = {"REGN", "regions", ROWS(profile, regions), COLUMNS(regions)},
 };
 

@@ -34,6 +34,8 @@ enum table_id {
     TABLE_STRIDES,
     TABLE_SHARED_LINES,
     TABLE_LINE_WRITERS,
+    TABLE_PARTS,
+    TABLE_PEAKS,
     TABLE_COUNT
 };
 

@@ -62,9 +62,14 @@ MODES = (
     Mode("exact", "{reckon} record --exact -o {scratch}/reckon.data --", peer="cachegrind"),
     Mode("run", "{reckon} run -o {scratch}/reckon.data --"),
     Mode("stat", "{reckon} stat --exact --", peer="cachegrind"),
+    Mode("simulate", "{reckon} record --simulate -o {scratch}/reckon.data --", peer="cachegrind-sim"),
+    Mode(
+        "cachegrind-sim",
+        VALGRIND + " --tool=cachegrind --cache-sim=yes --branch-sim=yes --cachegrind-out-file={scratch}/out.%p",
+    ),
     Mode("cachegrind", VALGRIND + " --tool=cachegrind --cache-sim=no --cachegrind-out-file={scratch}/out.%p"),
 )
-DEFAULT_MODES = ("exact", "cachegrind")
+DEFAULT_MODES = ("exact", "cachegrind", "simulate", "cachegrind-sim")
 
 
 def prepare(workload: Workload, directory: Path) -> None:

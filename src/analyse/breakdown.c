@@ -36,7 +36,7 @@ bool breakdown_key_parse(const char *name, enum breakdown_key *key, GError **err
         }
         g_string_append_printf(known, "%s%s", i ? ", " : "", keys[i].name);
     }
-    return fail(error, ERROR_USAGE, "cannot report by '%s'; the keys are %s", name, known->str);
+    return fail(error, ERROR_USAGE, "cannot report by '%s'; the keys are %s, sharing", name, known->str);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -36,6 +36,32 @@ static bool select_event(const struct profile *profile, const char *name, struct
     return true;
 }
 
+static void select_misses(const struct profile *profile, struct selection *selection)
+{
+    static const char *const names[] = {"L1-dcache-load-misses", "LLC-load-misses", "branch-misses"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        uint32_t index = profile_find_event(profile, names[i]);
+        if (index != PROFILE_NONE && index != selection->events[0] &&
+            profile->events.items[index].source == SOURCE_SIMULATED &&
+            profile->events.items[index].attributed)
+            selection->events[selection->count++] = index;
+    }
+}
+
+const char *selection_title(const struct selection *selection, const struct profile_event *event)
+{
+    static const char *const short_titles[][2] = {
+        {"L1-dcache-load-misses", "L1d-load"}, {"L1-dcache-store-misses", "L1d-store"},
+        {"L1-icache-load-misses", "L1i"},      {"LLC-load-misses", "LLC-load"},
+        {"LLC-store-misses", "LLC-store"},     {"LLC-fetch-misses", "LLC-fetch"},
+        {"dTLB-load-misses", "dTLB-load"},     {"branch-misses", "br-miss"},
+    };
+    for (size_t i = 0; selection->count > 2 && i < G_N_ELEMENTS(short_titles); i++)
+        if (g_str_equal(event->name, short_titles[i][0]))
+            return short_titles[i][1];
+    return event->name;
+}
+
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error)
 {
@@ -50,6 +76,7 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
     for (uint32_t i = 0; i < profile->events.count; i++)
         if (profile->events.items[i].attributed) {
             selection->events[selection->count++] = i;
+            select_misses(profile, selection);
             return true;
         }
     return fail(error, ERROR_UNSUPPORTED, "the profile holds only totals; make one with 'reckon record'");

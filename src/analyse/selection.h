@@ -11,9 +11,13 @@ struct selection {
     size_t count;
 };
 
-/* `names` is separated by commas; NULL picks the first event that has costs by instruction. */
+/* `names` is separated by commas; NULL picks the first event with costs by instruction, and simulated misses.
+ */
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error);
 
 /* The event of that name if the engine counted it for every instruction, else PROFILE_NONE. */
 uint32_t exact_event(const struct profile *profile, const char *name);
+
+/* The title of an event's column: its name, shortened when there are many columns. */
+const char *selection_title(const struct selection *selection, const struct profile_event *event);

@@ -61,6 +61,8 @@ static bool select_events(struct export_request *request, const char *names, GEr
     struct selection *selection = &request->selection;
     if (!selection_parse(profile, names, selection, error))
         return false;
+    if (!names)
+        selection->count = 1;
     for (uint32_t i = 0; !names && i < profile->events.count && selection->count < SELECTION_LIMIT; i++)
         if (profile->events.items[i].attributed && i != selection->events[0])
             selection->events[selection->count++] = i;

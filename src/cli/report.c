@@ -3,8 +3,23 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "present/sharing.h"
 
 #include <unistd.h>
+
+static int report_sharing(const struct profile *profile, size_t top, bool json, GError **error)
+{
+    if (!profile_fact(profile, "model"))
+        return fail(error, ERROR_USAGE,
+                    "only a simulation finds false sharing; use 'reckon record --simulate'");
+    g_auto(Page) page = page_for(STDOUT_FILENO);
+    if (json)
+        sharing_put_json(page.text, profile, top);
+    else
+        sharing_put_text(&page, profile, top);
+    output_write(STDOUT_FILENO, page.text, error);
+    return 0;
+}
 
 static int report_main(int argc, char **argv, GError **error)
 {
@@ -18,7 +33,7 @@ static int report_main(int argc, char **argv, GError **error)
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
         {"by", 0, "KEY",
          "One row for each function (the default), line, file, object, loop, opcode, thread, process, "
-         "region or rank",
+         "region or rank; or sharing, for falsely shared cache lines",
          .text = &key_name},
         {"tree", 0, NULL, "Show the call tree, with inlined calls", .flag = &calls.tree},
         {"inclusive", 0, NULL, "Rank functions by their cost with that of their callees",
@@ -34,11 +49,12 @@ static int report_main(int argc, char **argv, GError **error)
         {0},
     };
     char **operands = options_parse(&report_command, options, argc, argv, error);
-    enum breakdown_key key;
+    enum breakdown_key key = BY_FUNCTION;
+    bool by_sharing = g_str_equal(key_name, "sharing");
     if (!operands || !options_limit_operands(&report_command, operands, 0, error) ||
-        !breakdown_key_parse(key_name, &key, error))
+        !(by_sharing || breakdown_key_parse(key_name, &key, error)))
         return 0;
-    if (call_views_chosen(&calls) + (key != BY_FUNCTION) > 1)
+    if (call_views_chosen(&calls) + (key != BY_FUNCTION || by_sharing) > 1)
         return fail(error, ERROR_USAGE,
                     "give only one of --by, --tree, --inclusive, --callers and --callees");
     g_autoptr(Profile) profile = input_read(path, error);
@@ -46,6 +62,8 @@ static int report_main(int argc, char **argv, GError **error)
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;
 
+    if (by_sharing)
+        return report_sharing(profile, top, json, error);
     g_auto(Page) page = page_for(STDOUT_FILENO);
     if (call_views_chosen(&calls)) {
         if (call_view_put(&page, profile, &calls, &selection, top, json, error))

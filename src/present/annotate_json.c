@@ -26,6 +26,13 @@ static json_t *step_json(const struct annotate_view *view, size_t index)
         json_object_set_new(item, "target", json_address(step->instruction.target));
     if (annotation->nest.innermost[index] != PROFILE_NONE)
         json_object_set_new(item, "loop", json_count(annotation->nest.innermost[index]));
+    const struct profile_stride *stride = profile_stride_at(profile, step->site);
+    if (stride) {
+        json_object_set_new(item, "stride",
+                            stride_is_dominant(stride) ? json_integer(stride->stride) : json_null());
+        json_object_set_new(item, "stride_matches", json_count(stride->matches));
+        json_object_set_new(item, "stride_samples", json_count(stride->samples));
+    }
     json_object_set_new(item, "self", json_costs(profile, step_costs(profile, step)));
     return item;
 }

@@ -49,6 +49,14 @@ static void put_loop_legend(struct page *page, const struct annotation *annotati
         put_legend_entry(page, "~", "the loop's shape rests on guessed targets of indirect jumps");
 }
 
+static void put_event_legend(struct page *page, const char *title, const char *name, const char *source)
+{
+    if (title == name)
+        put_legend_entry(page, title, "the instruction's own (%s)", source);
+    else
+        put_legend_entry(page, title, "the instruction's own %s (%s)", name, source);
+}
+
 static void put_legend(struct page *page, const struct annotate_view *view)
 {
     const struct annotation *annotation = view->annotation;
@@ -60,12 +68,14 @@ static void put_legend(struct page *page, const struct annotate_view *view)
         g_autofree char *source = describe_source(event);
         if (!annotation->listing.counted ||
             view->selection->events[i] != exact_event(profile, "instructions"))
-            put_legend_entry(page, event->name, "the instruction's own (%s)", source);
+            put_event_legend(page, selection_title(view->selection, event), event->name, source);
     }
     if (annotation->listing.counted) {
         put_legend_entry(page, "count", "how often the instruction ran (exact); blank if never");
         put_legend_entry(page, "taken", "how often a conditional branch jumped (exact)");
     }
+    if (profile->strides.count)
+        put_legend_entry(page, "[...]", "the usual step in bytes between a hot access's addresses (sampled)");
     put_legend_entry(page, "LABEL:",
                      view->style.use_offset ? "a jump target, by its hexadecimal offset in the function"
                                             : "the instruction's hexadecimal address");

@@ -63,7 +63,7 @@ static void measure(struct layout *layout, const uint32_t *steps, size_t count)
         if (selection->events[i] == executions)
             continue;
         layout->event_widths[layout->event_count] =
-            text_width(layout->profile->events.items[selection->events[i]].name);
+            text_width(selection_title(selection, &layout->profile->events.items[selection->events[i]]));
         layout->events[layout->event_count++] = selection->events[i];
     }
     layout->count_width = layout->listing->counted ? strlen("count") : 0;
@@ -77,8 +77,10 @@ static void put_titles(struct layout *layout)
     struct page *page = layout->page;
     page_put_right(page, STYLE_FAINT, "share", PERCENT_WIDTH);
     for (size_t i = 0; i < layout->event_count; i++)
-        page_put_right(page, STYLE_FAINT, layout->profile->events.items[layout->events[i]].name,
-                       layout->event_widths[i] + 2);
+        page_put_right(
+            page, STYLE_FAINT,
+            selection_title(layout->view->selection, &layout->profile->events.items[layout->events[i]]),
+            layout->event_widths[i] + 2);
     if (layout->listing->counted) {
         page_put_right(page, STYLE_FAINT, "count", layout->count_width + 2);
         page_put_right(page, STYLE_FAINT, "taken", TAKEN_WIDTH + 1);
@@ -255,6 +257,11 @@ static void put_instruction(const struct layout *layout, const struct step *step
         append_target(layout, step, g_string_assign(text, "  # "));
         page_put(page, STYLE_FAINT, text->str);
     }
+    const struct profile_stride *stride = profile_stride_at(layout->profile, step->site);
+    if (stride && !stride_is_dominant(stride))
+        page_put(page, STYLE_LOOP, "  [irregular]");
+    else if (stride && stride->stride)
+        page_printf(page, STYLE_LOOP, "  [stride %" PRId64 "]", stride->stride);
 }
 
 static void put_lines(struct page *page, const struct annotate_view *view, const uint32_t *steps,

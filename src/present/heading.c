@@ -1,11 +1,16 @@
 #include "present/heading.h"
 
 #include "present/figure.h"
+#include "present/sharing.h"
 
 #include <string.h>
 
 void put_notices(struct page *page, const struct profile *profile)
 {
+    if (profile_fact(profile, "model")) {
+        page_put(page, STYLE_FAINT, "Model ");
+        page_put_wrapped(page, STYLE_FAINT, profile_fact(profile, "model"));
+    }
     for (size_t i = 0; i < profile->notices.count; i++) {
         page_put(page, STYLE_WARNING, "Note: ");
         page_put_wrapped(page, STYLE_PLAIN, profile->notices.items[i]);
@@ -41,4 +46,5 @@ void put_selected_totals(struct page *page, const struct profile *profile, const
         page_printf(page, STYLE_FAINT, "(%s)", source);
         page_end_line(page);
     }
+    sharing_put_hint(page, profile);
 }

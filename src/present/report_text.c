@@ -248,7 +248,7 @@ size_t report_put_table(struct page *page, const struct breakdown *breakdown,
     g_auto(Table) table = {0};
     table_add_column(&table, COLUMN_NUMBER, "share");
     for (size_t i = 0; i < selection->count; i++)
-        table_add_column(&table, COLUMN_NUMBER, selected(profile, selection, i)->name);
+        table_add_column(&table, COLUMN_NUMBER, selection_title(selection, selected(profile, selection, i)));
     for (const struct column *column = layouts[breakdown->key]; column->title; column++)
         table_add_column(&table, column->kind, column->title);
 

@@ -8,9 +8,12 @@
 static const struct {
     const char *part, *whole;
 } shares[] = {
-    {"loads", "instructions"},      {"stores", "instructions"},
-    {"branches", "instructions"},   {"conditional-branches", "branches"},
-    {"taken-branches", "branches"}, {"calls", "branches"},
+    {"loads", "instructions"},          {"stores", "instructions"},
+    {"branches", "instructions"},       {"conditional-branches", "branches"},
+    {"taken-branches", "branches"},     {"calls", "branches"},
+    {"L1-dcache-load-misses", "loads"}, {"L1-dcache-store-misses", "stores"},
+    {"LLC-load-misses", "loads"},       {"LLC-store-misses", "stores"},
+    {"dTLB-load-misses", "loads"},      {"branch-misses", "branches"},
 };
 
 static void put_share(struct page *page, const struct profile *profile, const struct profile_event *event)

@@ -7,6 +7,7 @@
 #include "resolve/mapped.h"
 #include "resolve/shelf.h"
 #include "resolve/source_text.h"
+#include "resolve/variables.h"
 
 struct resolver {
     struct shelf *shelf;
@@ -128,6 +129,7 @@ bool resolver_finish(struct resolver *resolver, struct profile *profile, GError 
     g_ptr_array_sort(queue, compare_sizes);
     parallel_for(queue->len, resolve_part, &(struct resolution){resolver->shelf, logs, queue});
     parts_merge(profile, parts, profile->objects.count);
+    variables_name(profile, resolver->shelf);
     source_text_add(profile);
     for (size_t i = 0; i < profile->processes.count; i++)
         jit_logs_clear(&logs[i]);

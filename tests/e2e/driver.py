@@ -9,6 +9,7 @@ import subprocess
 # Every transparency test runs in each of these.
 ENGINE_MODES = {
     "exact": ["record", "--exact"],
+    "simulated": ["record", "--simulate"],
     "timed": ["run"],
 }
 

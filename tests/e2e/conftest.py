@@ -1,13 +1,14 @@
 """Fixtures for the end-to-end tests. RECKON_BUILD names the build to test; the default is build/."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("driver", "programs")
 
-from driver import ENGINE_MODES, Reckon  # noqa: E402
+from driver import ALL_MODES, ENGINE_MODES, Reckon  # noqa: E402
 from programs import ROOT, ProgramBuilder  # noqa: E402
 from stepping import STEPPER, read_steps  # noqa: E402
 
@@ -37,6 +38,29 @@ def reckon(build_dir, tmp_path):
 def mode(request):
     """Repeats a test with the arguments of each way of running a program under the engine."""
     return ENGINE_MODES[request.param]
+
+
+@pytest.fixture(params=ALL_MODES)
+def any_mode(request):
+    """Like `mode`, and also with the ways that leave no profile."""
+    return ALL_MODES[request.param]
+
+
+@pytest.fixture
+def trace_costs(build_dir, program, reckon):
+    """trace_costs() reads reckon.trace through the public library: {event: {function: count}}."""
+
+    def read():
+        flags = [f"-I{ROOT}/include", f"-L{build_dir}", f"-Wl,-rpath,{build_dir}", "-lreckon-trace"]
+        costs = {event: Counter() for event in ("instructions", "loads", "stores")}
+        with open(reckon.directory / "reckon.trace") as trace:
+            for line in reckon.native(program("trace/tally.c", *flags), stdin=trace).stdout.splitlines():
+                counts, _, function = line.partition(":")
+                for by_function, count in zip(costs.values(), counts.split()):
+                    by_function[function] += int(count)
+        return costs
+
+    return read
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ ENGINE_MODES = {
     "simulated": ["record", "--simulate"],
     "timed": ["run"],
 }
+# Those that need no profile run in these too.
+ALL_MODES = {**ENGINE_MODES, "trace": ["trace"]}
 
 TIMEOUT_SECONDS = 60
 INHERITED_VARIABLES = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS")

@@ -21,12 +21,12 @@ def smallest(program):
 
 
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 42", 42), ("exit 255", 255), ("kill $$", 143)])
-def test_status_passes_through(reckon, mode, script, status):
-    assert reckon(*mode, "--", "sh", "-c", script, status=None).returncode == status
+def test_status_passes_through(reckon, any_mode, script, status):
+    assert reckon(*any_mode, "--", "sh", "-c", script, status=None).returncode == status
 
 
-def test_streams_pass_through(reckon, mode):
-    result = reckon(*mode, "--", "sh", "-c", "tr a-z A-Z; echo complaint >&2", input="text\n")
+def test_streams_pass_through(reckon, any_mode):
+    result = reckon(*any_mode, "--", "sh", "-c", "tr a-z A-Z; echo complaint >&2", input="text\n")
     assert result.stdout == "TEXT\n"
     assert "complaint\n" in result.stderr
 
@@ -37,9 +37,9 @@ def test_closed_streams_stay_closed(reckon, mode):
     assert reckon.json("report")["totals"]["instructions"] > 0
 
 
-def test_script_runs_under_its_interpreter(reckon, mode, tmp_path):
+def test_script_runs_under_its_interpreter(reckon, any_mode, tmp_path):
     write_executable(tmp_path / "a script é", b'#!/usr/bin/env sh\necho "$0" "$1"\n')
-    assert reckon(*mode, "--", "./a script é", "--flag").stdout == "./a script é --flag\n"
+    assert reckon(*any_mode, "--", "./a script é", "--flag").stdout == "./a script é --flag\n"
 
 
 @pytest.mark.parametrize("flags", [["-no-pie"], ["-static"], ["-static-pie"], ["-fuse-ld=lld"], ["-fuse-ld=mold"]])
@@ -61,38 +61,38 @@ def test_loader_runs_as_the_program(reckon, mode, program):
 
 
 @pytest.mark.parametrize("name", ["no-such-program", "./no/such/program"])
-def test_missing_program(reckon, mode, name):
-    assert name in reckon(*mode, "--", name, status=NOT_FOUND).stderr
+def test_missing_program(reckon, any_mode, name):
+    assert name in reckon(*any_mode, "--", name, status=NOT_FOUND).stderr
 
 
-def test_missing_interpreter(reckon, mode, tmp_path):
+def test_missing_interpreter(reckon, any_mode, tmp_path):
     script = write_executable(tmp_path / "script", b"#!/no/such/interpreter\n")
-    result = reckon(*mode, "--", script, status=None)
+    result = reckon(*any_mode, "--", script, status=None)
     assert result.returncode in (CANNOT_RUN, NOT_FOUND)
     assert "interpreter" in result.stderr.replace(str(tmp_path), "")
 
 
-def test_unrunnable_program(reckon, mode, smallest, tmp_path):
+def test_unrunnable_program(reckon, any_mode, smallest, tmp_path):
     shutil.copyfile(smallest, tmp_path / "not-executable")
     write_executable(tmp_path / "cut-short", smallest.read_bytes()[:80])
     (tmp_path / "folder").mkdir()
     for name in ("not-executable", "cut-short", "folder"):
-        assert name in reckon(*mode, "--", f"./{name}", status=CANNOT_RUN).stderr
+        assert name in reckon(*any_mode, "--", f"./{name}", status=CANNOT_RUN).stderr
 
 
-def test_32_bit_program(reckon, mode, program):
-    assert "32-bit" in reckon(*mode, "--", program("support/i386.S"), status=CANNOT_RUN).stderr
+def test_32_bit_program(reckon, any_mode, program):
+    assert "32-bit" in reckon(*any_mode, "--", program("support/i386.S"), status=CANNOT_RUN).stderr
 
 
-def test_foreign_program(reckon, mode, smallest, tmp_path):
+def test_foreign_program(reckon, any_mode, smallest, tmp_path):
     image = bytearray(smallest.read_bytes())
     image[18] = 183  # e_machine: AArch64
     write_executable(tmp_path / "foreign", image)
-    assert "x86-64" in reckon(*mode, "--", "./foreign", status=CANNOT_RUN).stderr
+    assert "x86-64" in reckon(*any_mode, "--", "./foreign", status=CANNOT_RUN).stderr
 
 
-def test_unwritable_output_is_found_before_the_program_starts(reckon, mode, tmp_path):
-    result = reckon(*mode, "-o", "missing/out", "--", "touch", "started", status=RECKON_FAILED)
+def test_unwritable_output_is_found_before_the_program_starts(reckon, any_mode, tmp_path):
+    result = reckon(*any_mode, "-o", "missing/out", "--", "touch", "started", status=RECKON_FAILED)
     assert "missing/out" in result.stderr
     assert not (tmp_path / "started").exists()
 
@@ -104,10 +104,10 @@ def test_failed_run_keeps_the_earlier_profile(reckon, smallest, tmp_path):
     assert (sorted(os.listdir(tmp_path)), (tmp_path / "reckon.data").read_bytes()) == before
 
 
-def test_unknown_instruction_is_named(reckon, mode, program):
+def test_unknown_instruction_is_named(reckon, any_mode, program):
     binary = program("support/unknown_instruction.S")
     address = int.from_bytes(binary.read_bytes()[24:32], "little") + 2
-    result = reckon(*mode, "--", binary, status=None)
+    result = reckon(*any_mode, "--", binary, status=None)
     assert result.returncode == reckon.native(binary, status=None).returncode != 0
     assert f"{address:x}" in result.stderr
     assert "0f04" in result.stderr.lower().replace(" ", "")

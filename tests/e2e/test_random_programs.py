@@ -41,16 +41,16 @@ def assert_all_native(contexts, native_contexts):
 
 @pytest.mark.parametrize("layout", ["static", "static-high", "static-pie"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_final_state_is_native(reckon, generate, mode, seed, layout):
+def test_final_state_is_native(reckon, generate, any_mode, seed, layout):
     binary = generate(seed, layout)
-    assert run(reckon, reckon.path, *mode, "--", binary, "once") == run(reckon, binary, "once")
+    assert run(reckon, reckon.path, *any_mode, "--", binary, "once") == run(reckon, binary, "once")
 
 
 @pytest.mark.parametrize("seed", SEEDS[:3])
-def test_trap_flag_sees_every_native_state(reckon, generate, mode, seed):
+def test_trap_flag_sees_every_native_state(reckon, generate, any_mode, seed):
     binary = generate(seed, FIXED_LAYOUTS[seed % 2])
     _, native_final, native_contexts = run(reckon, binary, "trap")
-    _, final, contexts = run(reckon, reckon.path, *mode, "--", binary, "trap")
+    _, final, contexts = run(reckon, reckon.path, *any_mode, "--", binary, "trap")
     for step, (context, expected) in enumerate(zip(contexts, native_contexts)):
         assert context == expected, f"step {step}, at {expected['rip']:#x}"
     assert (len(contexts), final) == (len(native_contexts), native_final)

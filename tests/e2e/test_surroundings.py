@@ -55,15 +55,15 @@ def test_clean_environment_removes_its_effect(reckon, program, fixed_addresses):
 
 
 @pytest.mark.parametrize("isa", ISA_FEATURES)
-def test_isa_pins_the_features_of_children_too(reckon, mode, program, isa):
+def test_isa_pins_the_features_of_children_too(reckon, any_mode, program, isa):
     features = ISA_FEATURES[isa].split()
     require_cpu(*map(str.lower, features))
-    assert reckon(*mode, "--isa", isa, "--", "env", program("support/isa_level.c")).stdout.split() == features
+    assert reckon(*any_mode, "--isa", isa, "--", "env", program("support/isa_level.c")).stdout.split() == features
 
 
-def test_features_are_native_by_default(reckon, mode, program):
+def test_features_are_native_by_default(reckon, any_mode, program):
     binary = program("support/isa_level.c")
-    assert reckon(*mode, "--", binary).stdout == reckon.native(binary).stdout
+    assert reckon(*any_mode, "--", binary).stdout == reckon.native(binary).stdout
 
 
 def test_32_bit_child_runs_uncounted(reckon, mode, program):

@@ -11,7 +11,8 @@ from programs import PROGRAMS, directive, sources
 
 STEADY = sources("machine", "processes", "code", "invisible")
 RACY = [pytest.param(source, marks=pytest.mark.racy) for source in sources("signals", "threads")]
-STATED_EVENTS = ("instructions", "loads", "stores", "rep-iterations")
+TRACED_EVENTS = ("instructions", "loads", "stores")
+STATED_EVENTS = (*TRACED_EVENTS, "rep-iterations")
 UNSUPPORTED_HERE = 77
 
 
@@ -19,15 +20,15 @@ def words(source, key):
     return (directive(PROGRAMS / source, key) or "").split()
 
 
-def assert_stated_counts(reckon, source):
-    for event in STATED_EVENTS:
+def assert_stated_counts(source, events, costs_of):
+    for event in events:
         if stated := {name: int(count) for name, count in (word.split("=") for word in words(source, event))}:
-            costs = reckon.costs(event=event)
+            costs = costs_of(event)
             assert {name: costs.get(name) for name in stated} == stated, event
 
 
 @pytest.mark.parametrize("source", STEADY + RACY)
-def test_behaves_as_natively(reckon, program, mode, source, request):
+def test_behaves_as_natively(reckon, program, any_mode, trace_costs, source, request):
     command = [program(source), *map(program, words(source, "libraries"))]
     native = reckon.native(*command, status=None)
     if native.returncode == UNSUPPORTED_HERE:
@@ -35,6 +36,9 @@ def test_behaves_as_natively(reckon, program, mode, source, request):
     assert native.returncode == int(directive(PROGRAMS / source, "status") or 0), native.stdout
 
     for _ in range(request.config.getoption("repeat")):
-        translated = reckon(*mode, "--", *command, status=None)
+        translated = reckon(*any_mode, "--", *command, status=None)
         assert (translated.stdout, translated.returncode) == (native.stdout, native.returncode), translated.stderr
-        assert_stated_counts(reckon, source)
+        if any_mode == ["trace"]:
+            assert_stated_counts(source, TRACED_EVENTS, lambda event: trace_costs()[event])
+        else:
+            assert_stated_counts(source, STATED_EVENTS, lambda event: reckon.costs(event=event))

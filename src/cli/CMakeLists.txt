@@ -1,7 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(reckon ${sources})
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
-target_link_libraries(reckon perfdata sample events export merge present resolve simulate supervise trace view PkgConfig::INIH)
+target_link_libraries(reckon perfdata sample events export merge present resolve simulate supervise trace valgrind view PkgConfig::INIH)
 target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}")
 set_target_properties(reckon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS reckon)
+
+# Under this name the program is `reckon valgrind`.
+file(CREATE_LINK reckon ${PROJECT_BINARY_DIR}/reckon-valgrind SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/reckon-valgrind TYPE BIN)

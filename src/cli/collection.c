@@ -1,5 +1,6 @@
 #include "cli/collection.h"
 
+#include "calls/consumer.h"
 #include "cli/next_step.h"
 #include "cli/origin.h"
 #include "profile/file.h"
@@ -22,11 +23,14 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     struct simulator_options simulator = {.finds_patterns = !options->totals_only};
     if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
         return NULL;
-    g_autoptr(Simulation) simulation = flags->simulation.simulate ? simulation_new(&simulator) : NULL;
-    if (simulation) {
-        options->consumer = &simulation->consumer;
+    g_auto(GStrv) only = flags->only ? calls_split_globs(flags->only) : NULL;
+    struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL};
+    g_autoptr(CallsConsumer) calls = flags->call_graph || only ? calls_consumer_new(&wanted) : NULL;
+    g_autoptr(Simulation) simulation = wanted.simulation && !calls ? simulation_new(&simulator) : NULL;
+    if (simulation || calls)
+        options->consumer = simulation ? &simulation->consumer : calls;
+    if (simulation)
         simulation->only_regions = options->only_regions;
-    }
     struct profile *profile = engine_run(options, error);
     g_autofree char *command = command_line((const char *const *)options->command);
     if (profile) {

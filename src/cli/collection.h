@@ -12,6 +12,8 @@ struct engine_flags {
     bool sample_time;
     bool lwp;
     bool only_regions;
+    bool call_graph;
+    const char *only; /* globs between commas */
     struct simulation_flags simulation;
 };
 
@@ -26,6 +28,12 @@ struct engine_flags {
     {                                                                                                        \
         "no-children", 0, NULL, "Let programs that the command starts run natively, uncounted",              \
             .flag = &(flags).no_children                                                                     \
+    }
+
+#define ONLY_OPTION(flags)                                                                                   \
+    {                                                                                                        \
+        "only", 0, "GLOBS", "Count only inside functions that match, and in what they call",                 \
+            .text = &(flags).only                                                                            \
     }
 
 /* Returns a profile of totals alone, or NULL. A run that was stopped early gives both it and an error. */

@@ -30,3 +30,4 @@ extern const struct command run_command;
 extern const struct command stat_command;
 extern const struct command trace_command;
 extern const struct command view_command;
+extern const struct command valgrind_command;

@@ -17,6 +17,7 @@ static const struct command *const commands[] = {
     &trace_command,
     &export_command,
     &merge_command,
+    &valgrind_command,
     &config_command,
     NULL,
 };
@@ -88,7 +89,10 @@ int main(int argc, char **argv)
     const struct command *command = NULL;
     int status = 0;
     bool help = argc > 1 && g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]);
-    if (argc < 2) {
+    if (argc > 0 && g_str_has_suffix(argv[0], "valgrind")) {
+        command = &valgrind_command;
+        status = command->main(argc, argv, &error);
+    } else if (argc < 2) {
         print_about(STDERR_FILENO, false, &error);
         status = STATUS_ERROR;
     } else if (strcmp(argv[1], "--version") == 0 || (help && argc == 2)) {

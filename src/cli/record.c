@@ -26,10 +26,10 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
                           GError **error)
 {
     if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp ||
-        engine->only_regions)
-        return fail(
-            error, ERROR_USAGE,
-            "--isa, --clean-env, --no-children, --lwp and --only-regions need the engine; add --exact");
+        engine->only_regions || engine->only)
+        return fail(error, ERROR_USAGE,
+                    "--isa, --clean-env, --no-children, --lwp, --only and --only-regions need the engine; "
+                    "add --exact");
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
         print_outcome(profile, NULL, path);
@@ -55,6 +55,7 @@ static int record_main(int argc, char **argv, GError **error)
         SAMPLING_OPTIONS(sampling),
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
         {"quiet", 'q', NULL, "Print nothing but errors", .flag = &quiet},
+        ONLY_OPTION(engine),
         SIMULATION_OPTIONS(engine.simulation),
         ENGINE_OPTIONS(engine),
         {0},
@@ -70,6 +71,7 @@ static int record_main(int argc, char **argv, GError **error)
     if (*error)
         return 0;
 
+    engine.call_graph = call_graph;
     g_autoptr(Profile) profile = collect_profile(&engine, command, path, error);
     if (!profile)
         return 0;

@@ -31,6 +31,7 @@ static int stat_main(int argc, char **argv, GError **error)
         {"exact", 0, NULL, "Count with the engine, whatever counters the machine has", .flag = &exact},
         {"json", 0, NULL, "Write JSON", .flag = &json},
         {"output", 'o', "FILE", "Write to FILE instead of standard error", .text = &path},
+        ONLY_OPTION(engine),
         SIMULATION_OPTIONS(engine.simulation),
         ENGINE_OPTIONS(engine),
         {0},

@@ -12,6 +12,7 @@
 #include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
+#include "engine/valgrind.h"
 
 #define VSYSCALL_PAGE 0xffffffffff600000U
 
@@ -105,7 +106,10 @@ static bool perform(struct thread *thread, const struct x86_instruction *instruc
 {
     switch (instruction->form->kind) {
     case X86_SYSCALL:
-        return syscall_perform(thread);
+        return valgrind_watch_syscall(thread, syscall_perform);
+    case X86_PLAIN:
+        valgrind_answer(thread);
+        return true;
     case X86_CPUID:
         processor_cpuid(thread);
         return true;

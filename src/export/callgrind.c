@@ -18,6 +18,7 @@ struct writer {
     const struct grind_options *options;
     size_t width;
     GHashTable *numbers[NAME_KIND_COUNT];
+    uint64_t address, line;           /* of the last cost line */
     uint32_t file;                    /* of the last cost line */
     uint64_t *values, *sums, *totals; /* each of `width` values */
 };
@@ -77,6 +78,7 @@ static void enter(struct writer *writer, const struct profile_site *site, const 
         g_string_append_c(writer->out, '\n');
         put_function(writer, site, (const char *[]){"ob=", "fl=", "fn="});
         writer->file = home;
+        writer->address = writer->line = 0;
     }
     uint32_t file = site->location == PROFILE_NONE ? home : grind_place(profile, site->location).file;
     if (file != writer->file)
@@ -84,11 +86,32 @@ static void enter(struct writer *writer, const struct profile_site *site, const 
     writer->file = file;
 }
 
+static void put_coordinate(struct writer *writer, uint64_t value, uint64_t previous, bool is_address)
+{
+    int64_t step = (int64_t)(value - previous);
+    if (!writer->options->relative_positions || !previous || ABS(step) >= 100)
+        g_string_append_printf(writer->out, is_address ? "0x%" PRIx64 : "%" PRIu64, value);
+    else
+        g_string_append_printf(writer->out, step ? "%+" PRId64 : "*", step);
+}
+
 static void put_position(struct writer *writer, const struct profile_site *site)
 {
-    if (writer->options->addresses)
-        g_string_append_printf(writer->out, "0x%" PRIx64 " ", site->address);
-    g_string_append_printf(writer->out, "%u", grind_place(writer->profile, site->location).line);
+    const struct grind_options *options = writer->options;
+    if (options->addresses)
+        put_coordinate(writer, site->address, writer->address, true);
+    if (options->addresses && !options->no_lines)
+        g_string_append_c(writer->out, ' ');
+    if (!options->no_lines)
+        put_coordinate(writer, grind_place(writer->profile, site->location).line, writer->line, false);
+}
+
+static void put_costs(struct writer *writer, const struct profile_site *site, const uint64_t *values)
+{
+    put_position(writer, site);
+    grind_put_values(writer->out, values, writer->width);
+    writer->address = site->address;
+    writer->line = grind_place(writer->profile, site->location).line;
 }
 
 static void put_sites(struct writer *writer)
@@ -104,14 +127,17 @@ static void put_sites(struct writer *writer)
             writer->totals[column] += writer->values[column];
         }
         if (options->addresses || i + 1 == profile->sites.count || !same_line(profile, site, site + 1)) {
-            put_position(writer, site);
-            grind_put_values(writer->out, writer->sums, writer->width);
+            put_costs(writer, site, writer->sums);
             memset(writer->sums, 0, writer->width * sizeof *writer->sums);
         }
     }
 }
 
-/* A call is given in its caller, whose name may come up any number of times. */
+/*
+ * A call is given in its caller, whose name may come up any number of times. Readers add up the calls to a
+ * function, so those inside a recursion cost nothing. They take a count of zero for no call at all, so one
+ * that was under way when collection began counts too.
+ */
 static void put_arcs(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -122,25 +148,27 @@ static void put_arcs(struct writer *writer)
         const struct profile_site *to = &profile->sites.items[arc->to];
         enter(writer, from, previous);
         put_function(writer, to, (const char *[]){"cob=", "cfi=", "cfn="});
-        g_string_append_printf(writer->out, "calls=%" PRIu64 " ", arc->calls);
+        g_string_append_printf(writer->out, "calls=%" PRIu64 " ", MAX(arc->calls, 1));
         put_position(writer, to);
         g_string_append_c(writer->out, '\n');
-        put_position(writer, from);
-        writer->options->convert(writer->options->context, NULL, profile_costs(profile, arc->costs),
+        writer->options->convert(writer->options->context, NULL, profile_costs(profile, arc->outermost),
                                  writer->values);
-        grind_put_values(writer->out, writer->values, writer->width);
+        put_costs(writer, from, writer->values);
         previous = from;
     }
 }
 
 static void put_header(GString *out, const struct profile *profile, const struct grind_options *options)
 {
-    g_string_append(out, "# callgrind format\nversion: 1\ncreator: reckon\n");
-    if (options->pid)
+    g_string_append(out, options->continues ? "\n" : "# callgrind format\nversion: 1\ncreator: reckon\n");
+    if (options->pid && !options->continues)
         g_string_append_printf(out, "pid: %u\n", options->pid);
     if (options->part)
         g_string_append_printf(out, "part: %u\n", options->part);
-    g_string_append_printf(out, "positions: %sline\n", options->addresses ? "instr " : "");
+    if (options->thread)
+        g_string_append_printf(out, "thread: %u\n", options->thread);
+    g_string_append_printf(out, "positions:%s%s\n", options->addresses ? " instr" : "",
+                           options->no_lines ? "" : " line");
     grind_put_header(out, profile, options);
 }
 

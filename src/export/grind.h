@@ -20,8 +20,12 @@ struct grind_options {
     /* For Callgrind's format only. */
     bool addresses;   /* a cost line for each instruction, instead of for each run of one source line */
     bool plain_names; /* names are repeated instead of being numbered */
-    uint32_t pid;     /* zero leaves it out */
-    uint32_t part;    /* likewise */
+    bool no_lines;    /* with `addresses`: positions are only those */
+    bool relative_positions;
+    bool continues;  /* the file has an earlier part */
+    uint32_t pid;    /* zero leaves it out */
+    uint32_t part;   /* likewise */
+    uint32_t thread; /* likewise */
 };
 
 /* Both take the command from the profile's facts. */

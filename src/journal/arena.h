@@ -9,6 +9,7 @@
 
 #include "journal/stream.h"
 #include "journal/time_samples.h"
+#include "journal/valgrind_requests.h"
 
 #include <stdint.h>
 
@@ -47,6 +48,7 @@ struct arena_header {
     uint32_t samples_time;
     uint32_t announces_lwp, only_regions;
     uint32_t simulated_events; /* a bit for each of stream_state.simulated that is kept up to date */
+    struct valgrind_settings valgrind;
     uint32_t stream_mode;
     _Atomic uint32_t stream_news; /* a futex that advances with every chunk that any thread publishes */
 

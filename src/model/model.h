@@ -24,6 +24,7 @@ struct model {
     struct cache_geometry caches[LEVEL_COUNT];
     struct cache_geometry tlb; /* its lines are pages */
     bool is_cachegrind;        /* with Cachegrind's predictors, and its way of counting */
+    bool updates_are_writes;   /* as Callgrind counts a read-modify-write */
 };
 
 /* What the user asked for. NULL leaves the default. */

@@ -144,7 +144,9 @@ static char *indented_name(const struct call_node *node)
     if (node->depth > DEEPEST_INDENT)
         g_snprintf(depth, sizeof depth, "[%u] ", node->depth);
     return g_strdup_printf("%*s%s%s%s", (int)MIN(node->depth, DEEPEST_INDENT), "", depth, node->name,
-                           node->inlined ? " (inlined)" : "");
+                           node->inlined  ? " (inlined)"
+                           : node->closed ? " (callees left out)"
+                                          : "");
 }
 
 void call_tree_put_text(struct page *page, const struct call_tree *tree, const struct selection *selection,
@@ -193,6 +195,7 @@ void call_tree_put_json(GString *out, const struct call_tree *tree, size_t top)
         json_object_set_new(item, "self", json_costs(tree->profile, call_tree_costs(tree, node->self)));
         json_object_set_new(item, "depth", json_count(node->depth));
         json_object_set_new(item, "inlined", json_boolean(node->inlined));
+        json_object_set_new(item, "closed", json_boolean(node->closed));
         json_add_item(out, item);
     }
     json_end_document(out);

@@ -12,6 +12,7 @@ struct irregular {
     struct simulated_thread *thread;
     struct plan *plan;
     struct step *step;
+    bool updates_are_writes;
 };
 
 static void count(struct simulated_thread *thread, struct plan *plan, unsigned instruction,
@@ -27,7 +28,7 @@ static void count(struct simulated_thread *thread, struct plan *plan, unsigned i
 
 static void touch(const struct irregular *at, const struct stream_access *access, uint64_t address)
 {
-    enum reference_kind kind = reference_kind_of(access);
+    enum reference_kind kind = reference_kind_of(access, at->updates_are_writes);
     core_access(&at->thread->core, kind, address, CLAMP(access->size, 1, at->step->size),
                 &at->step[kind - REFERENCE_READ].misses);
 }
@@ -36,7 +37,7 @@ static void visit_access(void *context, const struct stream_access *access, uint
 {
     const struct irregular *at = context;
     touch(at, access, address);
-    count(at->thread, at->plan, at->step->instruction, reference_kind_of(access), 1);
+    count(at->thread, at->plan, at->step->instruction, reference_kind_of(access, at->updates_are_writes), 1);
 }
 
 /* Cachegrind's branches within an instruction: some that are taken, and perhaps one that is not. */
@@ -79,7 +80,8 @@ static void repeat(const struct irregular *at, const struct stream_item *item, s
         i += skipped;
     }
     for (const struct stream_access *access = first; access < end; access++)
-        count(at->thread, at->plan, at->step->instruction, reference_kind_of(access), repeats.count);
+        count(at->thread, at->plan, at->step->instruction, reference_kind_of(access, at->updates_are_writes),
+              repeats.count);
 }
 
 /* Cachegrind runs the instruction again for each iteration, and once more to find rcx zero. */
@@ -97,7 +99,7 @@ static void repeat_as_cachegrind(const struct irregular *at, const struct stream
 void interpret_irregular(struct simulated_thread *thread, struct plan *plan, struct step *step,
                          const struct stream_item *item)
 {
-    struct irregular at = {thread, plan, step};
+    struct irregular at = {thread, plan, step, false};
     const struct stream_instruction *instruction = &plan->block->instructions[step->instruction];
     if (instruction->count_before) {
         struct stream_repeats repeats = stream_repeats(item, step->instruction);
@@ -106,11 +108,12 @@ void interpret_irregular(struct simulated_thread *thread, struct plan *plan, str
             repeat_as_cachegrind(&at, item, repeats);
         return;
     }
-    stream_expand_instruction(thread->stream, item, step->instruction, visit_access, &at);
     if (thread->core.is_cachegrind && cachegrind_retries(plan->block, instruction)) {
         stream_expand_instruction(thread->stream, item, step->instruction, visit_access, &at);
         branch_within(&at, 0, true);
     }
+    at.updates_are_writes = thread->updates_are_writes;
+    stream_expand_instruction(thread->stream, item, step->instruction, visit_access, &at);
 }
 
 static void run_step(struct simulated_thread *thread, struct plan *plan, struct step *step,

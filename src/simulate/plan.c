@@ -43,7 +43,8 @@ static void add_accesses(struct draft *draft, const struct stream_instruction *i
     for (unsigned i = instruction->first_access; i < instruction->first_access + instruction->access_count;
          i++) {
         const struct stream_access *access = &draft->block->accesses[i];
-        add_step(draft, STEP_ACCESS, reference_kind_of(access), CLAMP(access->size, 1, longest), i);
+        add_step(draft, STEP_ACCESS, reference_kind_of(access, draft->model->updates_are_writes),
+                 CLAMP(access->size, 1, longest), i);
     }
 }
 

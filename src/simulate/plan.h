@@ -43,8 +43,11 @@ static inline uint64_t plan_address(const struct plan *plan, const struct step *
     return plan->block->address + plan->block->instructions[step->instruction].offset;
 }
 
-/* As Cachegrind does, a model takes a read-modify-write for one read. */
-static inline enum reference_kind reference_kind_of(const struct stream_access *access)
+/* As Cachegrind does, a model takes a read-modify-write for one reference. */
+static inline enum reference_kind reference_kind_of(const struct stream_access *access,
+                                                    bool updates_are_writes)
 {
-    return access->kind & ACCESS_LOAD ? REFERENCE_READ : REFERENCE_WRITE;
+    return access->kind == ACCESS_LOAD || (access->kind == ACCESS_MODIFY && !updates_are_writes)
+               ? REFERENCE_READ
+               : REFERENCE_WRITE;
 }

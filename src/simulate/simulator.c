@@ -51,6 +51,7 @@ struct simulated_thread *simulator_begin(struct simulator *simulator, struct str
     thread->simulator = simulator;
     thread->stream = stream;
     thread->counts_references = simulator->options.counts_references;
+    thread->updates_are_writes = simulator->options.model.updates_are_writes;
     thread->sampler = simulator->patterns ? sampler_begin(simulator->patterns, stream) : NULL;
     core_init(&thread->core, &simulator->options.model);
     g_ptr_array_add(simulator->threads, thread);

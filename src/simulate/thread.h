@@ -23,7 +23,7 @@ struct simulated_thread {
     size_t entry_capacity;
     struct simulator *simulator;
     struct stream_thread *stream;
-    bool counts_references;
+    bool counts_references, updates_are_writes;
     struct open_branch open_branch;
     struct thread_sampler *sampler; /* NULL unless it finds patterns */
     struct core core;

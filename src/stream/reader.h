@@ -17,6 +17,7 @@ struct stream_thread {
     int32_t pid, tid;
     uint32_t process;     /* an identity that, unlike a pid, is never used again */
     bool executed;        /* it is the first thread of a new program */
+    bool went_native;     /* known at its end: it executed a program outside the engine */
     uint64_t clone_flags; /* otherwise, how it was made */
     const char *command;  /* of its program */
     uint64_t *reply;      /* to a STREAM_REQUEST: fill it in before returning from that chunk */

@@ -95,6 +95,7 @@ static void end_thread(struct drain *drain, struct source *source, bool still_ru
     read_finished_chunks(drain, source);
     if (!still_runs)
         hand_over(drain, source, ring_remainder(&source->ring));
+    source->thread.went_native = source->ring.record->went_native;
     if (drain->consumer->end)
         drain->consumer->end(drain->consumer->context, &source->thread);
     source->has_ended = true;

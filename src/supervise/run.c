@@ -46,6 +46,13 @@ static bool processor_reaches(const struct x86_level *level)
            !(level->extended_ecx & ~extended) && !(level->vector_state & ~state);
 }
 
+enum engine_isa engine_isa_up_to(enum engine_isa most)
+{
+    while (most != ISA_NATIVE && !processor_reaches(x86_level(level_number(most))))
+        most--;
+    return most;
+}
+
 bool engine_isa_parse(const char *name, enum engine_isa *isa, GError **error)
 {
     for (*isa = ISA_NATIVE; *isa <= ISA_X86_64_V4; ++*isa)
@@ -174,6 +181,8 @@ struct profile *engine_run(const struct engine_options *options, GError **error)
         arena.header->announces_lwp = options->announces_lwp;
         arena.header->only_regions = options->only_regions;
         arena.header->simulated_events = shared_simulated_events(options, profile);
+        if (options->valgrind)
+            arena.header->valgrind = *options->valgrind;
         started = supervise(&arena, options, profile, &failure);
     }
     arena_close(&arena);

@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 
 struct stream_consumer;
+struct valgrind_settings;
 
 enum engine_isa {
     ISA_NATIVE,
@@ -23,12 +24,16 @@ struct engine_options {
     bool only_regions;    /* count only inside the regions that the program names */
     bool totals_only;     /* leave out objects, sites and code */
 
-    const struct stream_consumer *consumer; /* of the record stream (see stream/consumer.h); may be NULL */
+    const struct stream_consumer *consumer;   /* of the record stream (see stream/consumer.h); may be NULL */
+    const struct valgrind_settings *valgrind; /* NULL unless reckon stands in for Valgrind */
 
     /* Told of each file with executed code while the program still runs. May be NULL. */
     void (*object_seen)(void *context, const char *path, const struct file_identity *identity);
     void *context;
 };
+
+/* The highest level that this processor reaches, up to `most`; ISA_NATIVE below them all. */
+enum engine_isa engine_isa_up_to(enum engine_isa most);
 
 /* Takes "native", "x86-64-v2", "x86-64-v3" or "x86-64-v4". */
 bool engine_isa_parse(const char *name, enum engine_isa *isa, GError **error);

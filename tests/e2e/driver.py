@@ -11,6 +11,7 @@ ENGINE_MODES = {
     "exact": ["record", "--exact"],
     "simulated": ["record", "--simulate"],
     "timed": ["run"],
+    "calls": ["record", "--exact", "-g"],
 }
 # Those that need no profile run in these too.
 ALL_MODES = {**ENGINE_MODES, "trace": ["trace"]}

@@ -9,6 +9,7 @@
 #include "engine/code/variable_work.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
+#include "engine/valgrind.h"
 
 #include <sys/mman.h>
 
@@ -158,7 +159,7 @@ static void emit_plain(struct builder *builder, const struct x86_instruction *in
 static void emit_last(struct builder *builder, const struct x86_instruction *instruction)
 {
     enum x86_kind kind = instruction->form->kind;
-    if (kind <= X86_RETURN) {
+    if (kind > X86_STRING && kind <= X86_RETURN) {
         transfer_emit(builder, instruction);
         builder->offset += instruction->length;
         return;
@@ -198,7 +199,8 @@ static void emit_body(struct builder *builder, const struct source *source)
              (rseq_starts_at(builder_pc(builder)) || ends_paced_fragment(builder, blocks, &instruction))))
             break;
         recording_before(builder, &instruction);
-        if (instruction.form->kind <= X86_STRING) {
+        if (instruction.form->kind <= X86_STRING &&
+            !valgrind_is_request(bytes, instruction.length, builder_pc(builder))) {
             rseq_notice_descriptor(&instruction, bytes, builder_pc(builder));
             emit_plain(builder, &instruction);
             recording_after(builder);

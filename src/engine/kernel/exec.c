@@ -7,6 +7,7 @@
 #include "engine/runtime/gates.h"
 #include "engine/runtime/report.h"
 #include "engine/runtime/sys.h"
+#include "engine/valgrind.h"
 
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -168,7 +169,7 @@ long call_exec(struct thread *thread, struct exec_request request)
         return exec_natively(thread, &request, name, program.native);
 
     long error = -ENOENT;
-    if (!arena_header->follow_children && thread_record(thread)->parent_process)
+    if ((!arena_header->follow_children || valgrind_skips(name)) && thread_record(thread)->parent_process)
         error = exec_natively(thread, &request, name, NATIVE_NOT_FOLLOWED);
     else if (name_survives || !program.script_count)
         error = exec_engine(thread, &request, &program, name);

@@ -1,0 +1,20 @@
+/* `-g` and `--only` for the engine: call graphs, and counting only inside some functions. */
+#pragma once
+
+#include "simulate/simulator.h"
+#include "stream/consumer.h"
+
+struct calls_options {
+    bool saves_graph;
+    char *const *only;                          /* NULL-terminated globs over function names, or NULL */
+    const struct simulator_options *simulation; /* or NULL */
+};
+
+/* The options must outlive the result, which serves one run. */
+struct stream_consumer *calls_consumer_new(const struct calls_options *options);
+void calls_consumer_free(struct stream_consumer *consumer);
+typedef struct stream_consumer CallsConsumer; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallsConsumer, calls_consumer_free)
+
+/* Splits at the commas that are not inside a name's brackets. Free the result with g_strfreev. */
+char **calls_split_globs(const char *list);

@@ -1,0 +1,89 @@
+/*
+ * The chains of calls that ran lately, as a state machine: a node is a chain, and an edge says where a call
+ * or a jump into another function leads from it. So a transfer costs one lookup, and all work is added to
+ * the current node alone.
+ *
+ * Everything else is put off. When the table of edges is full it is drained: inclusive costs are summed up
+ * the chains into the arcs and the tree, and only the nodes that some stack still holds remain. Memory thus
+ * follows the program's size and depth, not the number of its chains.
+ */
+#pragma once
+
+#include "calls/arcs.h"
+#include "calls/tree.h"
+
+/* The parents of roots: outside and inside the selected functions. */
+enum {
+    ROOT_OUTSIDE,
+    ROOT_INSIDE,
+    ROOT_COUNT
+};
+
+struct context_node {
+    uint32_t function;
+    uint32_t parent;
+    uint32_t from, to; /* pieces; `from` is NO_PIECE in a root */
+    uint32_t arc;
+    uint8_t jumps;  /* how many tail calls in a row led here */
+    bool recursive; /* its function called itself */
+    bool stub;
+    bool inside;
+};
+
+struct context_edge {
+    uint32_t node, from, to;
+    uint32_t next; /* zero in an unused slot */
+    uint64_t calls;
+    uint32_t arc;
+    bool is_call, inside;
+};
+
+struct contexts;
+
+/* Something that holds nodes. A drain calls `renumber` twice, and it applies contexts_keep to each. */
+struct context_holder {
+    void (*renumber)(struct context_holder *holder, struct contexts *contexts);
+};
+
+struct contexts {
+    struct context_edge *edges;
+    size_t edge_mask, edge_count;
+    ARRAY(struct context_node) nodes;
+    struct rows costs; /* by node; the first column is not zero unless all are */
+
+    struct pieces *pieces;
+    bool toggles; /* a selected function inverts `inside` instead of setting it */
+    struct arcs arcs;
+    struct tree tree;
+    size_t tree_limit; /* zero for no tree */
+    GPtrArray *holders;
+    uint32_t *renumbering;
+    bool marking;
+};
+
+struct contexts *contexts_new(struct pieces *pieces, size_t width, bool toggles, size_t tree_limit);
+/* With the same nodes and arcs, but without holders or a tree. */
+struct contexts *contexts_copy(struct contexts *source);
+void contexts_free(struct contexts *contexts);
+
+/* Makes the arcs and the tree complete. */
+void contexts_drain(struct contexts *contexts);
+void contexts_keep(struct contexts *contexts, uint32_t *node);
+
+/* The node of `function` among `node` and those that reached it by tail calls, or zero. */
+uint32_t contexts_find_jumper(const struct contexts *contexts, uint32_t node, uint32_t function);
+
+/* May drain, so *node must belong to a holder. */
+struct context_edge *contexts_add_edge(struct contexts *contexts, const uint32_t *node, uint32_t from,
+                                       uint32_t to);
+
+static inline struct context_edge *contexts_probe(const struct contexts *contexts, uint32_t node,
+                                                  uint32_t from, uint32_t to)
+{
+    uint64_t hash = node * 0x9e3779b97f4a7c15U + from * 0xc2b2ae3d27d4eb4fU + to * 0x165667b19e3779f9U;
+    for (size_t at = hash >> 36;; at++) {
+        struct context_edge *edge = &contexts->edges[at & contexts->edge_mask];
+        if (G_LIKELY(edge->node == node && edge->from == from && edge->to == to) || !edge->next)
+            return edge;
+    }
+}

@@ -1,0 +1,167 @@
+/* Moves the figures of recent chains into the arcs and the tree (see contexts.h). */
+#include "calls/contexts.h"
+
+enum {
+    USUAL_EDGE_SLOTS = 1 << 17
+};
+
+struct link {
+    uint32_t first_child, next_sibling;
+    uint32_t frame;
+    bool shown; /* the frame is this node's own, not that of a closed caller */
+};
+
+static void add_to_tree(struct contexts *contexts, struct link *links)
+{
+    for (uint32_t i = ROOT_COUNT; i < contexts->nodes.count; i++) {
+        const struct context_node *node = &contexts->nodes.items[i];
+        const struct link *above = &links[node->parent];
+        links[i].frame = node->recursive
+                             ? above->frame
+                             : tree_enter(&contexts->tree, contexts->pieces, above->frame, node->to);
+        links[i].shown = node->recursive ? above->shown : links[i].frame != above->frame;
+        rows_add(&contexts->tree.costs, links[i].frame, rows_at(&contexts->costs, i));
+    }
+}
+
+static void add_calls(struct contexts *contexts, const struct link *links)
+{
+    for (size_t i = 0; i <= contexts->edge_mask; i++) {
+        const struct context_edge *edge = &contexts->edges[i];
+        if (!edge->is_call)
+            continue;
+        if (edge->arc != NO_ARC)
+            contexts->arcs.all.items[edge->arc].calls += edge->calls;
+        if (links[edge->next].shown)
+            contexts->tree.frames.items[links[edge->next].frame].calls += edge->calls;
+    }
+}
+
+/* Makes the nodes' costs inclusive, and links those that have any. */
+static void sum_chains(struct contexts *contexts, struct link *links)
+{
+    for (uint32_t i = (uint32_t)contexts->nodes.count - 1; i >= ROOT_COUNT; i--) {
+        const uint64_t *costs = rows_at(&contexts->costs, i);
+        if (!*costs)
+            continue;
+        uint32_t parent = contexts->nodes.items[i].parent;
+        rows_add(&contexts->costs, parent, costs);
+        links[i].next_sibling = links[parent].first_child;
+        links[parent].first_child = i;
+    }
+}
+
+/* How often each function, and each pair of caller and callee, is in the chain being visited. */
+struct activations {
+    uint32_t *functions, *pairs;
+};
+
+static void enter(struct contexts *contexts, struct activations active, uint32_t number)
+{
+    const struct context_node *node = &contexts->nodes.items[number];
+    struct arcs *arcs = &contexts->arcs;
+    bool outermost = active.functions[node->function]++ == 0;
+    if (node->arc != NO_ARC && (active.pairs[arcs->all.items[node->arc].pair]++ == 0 || outermost))
+        rows_add(outermost ? &arcs->outermost : &arcs->repeated, node->arc,
+                 rows_at(&contexts->costs, number));
+}
+
+static void leave(const struct contexts *contexts, struct activations active, uint32_t number)
+{
+    const struct context_node *node = &contexts->nodes.items[number];
+    active.functions[node->function]--;
+    if (node->arc != NO_ARC)
+        active.pairs[contexts->arcs.all.items[node->arc].pair]--;
+}
+
+static void add_to_arcs(struct contexts *contexts, struct link *links)
+{
+    size_t function_count = contexts->pieces->functions.all.count;
+    g_autofree uint32_t *counts = g_new0(uint32_t, function_count + contexts->arcs.pairs.count);
+    struct activations active = {counts, counts + function_count};
+    for (uint32_t root = 0; root < ROOT_COUNT; root++) {
+        for (uint32_t node = root; node != root || links[root].first_child;) {
+            uint32_t child = links[node].first_child;
+            if (child) {
+                links[node].first_child = links[child].next_sibling;
+                enter(contexts, active, child);
+                node = child;
+            } else {
+                leave(contexts, active, node);
+                node = contexts->nodes.items[node].parent;
+            }
+        }
+    }
+}
+
+void contexts_keep(struct contexts *contexts, uint32_t *node)
+{
+    if (!contexts->marking) {
+        *node = contexts->renumbering[*node];
+        return;
+    }
+    for (uint32_t at = *node; at >= ROOT_COUNT && !contexts->renumbering[at];
+         at = contexts->nodes.items[at].parent)
+        contexts->renumbering[at] = at;
+}
+
+static void visit_holders(struct contexts *contexts, bool marking)
+{
+    contexts->marking = marking;
+    for (size_t i = 0; i < contexts->holders->len; i++) {
+        struct context_holder *holder = contexts->holders->pdata[i];
+        holder->renumber(holder, contexts);
+    }
+}
+
+static void keep_held_nodes(struct contexts *contexts, const struct link *links)
+{
+    size_t count = contexts->nodes.count;
+    g_autofree uint32_t *renumbering = g_new0(uint32_t, count);
+    contexts->renumbering = renumbering;
+    renumbering[ROOT_INSIDE] = ROOT_INSIDE;
+    visit_holders(contexts, true);
+    for (size_t i = 0; i < contexts->tree.frames.count; i++)
+        contexts->tree.frames.items[i].running = false;
+    contexts->nodes.count = ROOT_COUNT;
+    for (size_t i = ROOT_COUNT; i < count; i++) {
+        if (!renumbering[i])
+            continue;
+        struct context_node node = contexts->nodes.items[i];
+        node.parent = renumbering[node.parent];
+        renumbering[i] = (uint32_t)contexts->nodes.count;
+        contexts->nodes.items[contexts->nodes.count++] = node;
+        contexts->tree.frames.items[links[i].frame].running = true;
+    }
+    visit_holders(contexts, false);
+    contexts->renumbering = NULL;
+    rows_resize(&contexts->costs, 0);
+    rows_resize(&contexts->costs, contexts->nodes.count);
+}
+
+/* A deep stack gets a larger table, or each drain would visit all its nodes for the sake of a few. */
+static void empty_edges(struct contexts *contexts)
+{
+    size_t slots = contexts->edge_mask + 1;
+    if (2 * contexts->edge_count >= slots && slots < MAX(USUAL_EDGE_SLOTS, contexts->nodes.count)) {
+        slots *= 2;
+        contexts->edges = g_renew(struct context_edge, contexts->edges, slots);
+    }
+    memset(contexts->edges, 0, slots * sizeof *contexts->edges);
+    contexts->edge_mask = slots - 1;
+    contexts->edge_count = 0;
+}
+
+void contexts_drain(struct contexts *contexts)
+{
+    g_autofree struct link *links = g_new0(struct link, contexts->nodes.count);
+    if (contexts->tree_limit)
+        add_to_tree(contexts, links);
+    add_calls(contexts, links);
+    sum_chains(contexts, links);
+    add_to_arcs(contexts, links);
+    keep_held_nodes(contexts, links);
+    if (contexts->tree_limit)
+        tree_prune(&contexts->tree, contexts->tree_limit);
+    empty_edges(contexts);
+}

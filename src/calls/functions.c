@@ -1,0 +1,120 @@
+#include "calls/functions.h"
+
+#include "object/debug_file.h"
+#include "object/symbol_table.h"
+
+struct object_functions {
+    struct elf_file *file; /* NULL for generated code */
+    struct symbol_table symbols;
+    uint32_t *numbers; /* by symbol; zero until it runs */
+    uint32_t rest;     /* all code outside the symbols */
+};
+
+void functions_init(struct functions *functions, char *const *patterns)
+{
+    *functions =
+        (struct functions){.patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free)};
+    while (functions->all.count <= ANY_FUNCTION)
+        ARRAY_PUSH(functions->all, (struct function){0});
+    for (; patterns && *patterns; patterns++)
+        g_ptr_array_add(functions->patterns, g_pattern_spec_new(*patterns));
+}
+
+void functions_clear(struct functions *functions)
+{
+    for (size_t i = 0; i < functions->objects.count; i++) {
+        struct object_functions *object = functions->objects.items[i];
+        if (!object)
+            continue;
+        symbol_table_clear(&object->symbols);
+        elf_file_free(object->file);
+        g_free(object->numbers);
+        g_free(object);
+    }
+    g_free(functions->objects.items);
+    g_free(functions->all.items);
+    g_ptr_array_unref(functions->patterns);
+}
+
+static struct elf_file *open_object(const struct stream_object *object)
+{
+    if (object->kind == OBJECT_FILE)
+        return elf_file_open(object->path);
+    size_t size = 0;
+    const uint8_t *image = object->image ? g_bytes_get_data(object->image, &size) : NULL;
+    return image ? elf_file_from_memory(image, size, object->path) : NULL;
+}
+
+static struct object_functions *load(struct functions *functions, const struct stream_object *source)
+{
+    while (functions->objects.count <= source->number)
+        ARRAY_PUSH(functions->objects, NULL);
+    struct object_functions *object = functions->objects.items[source->number];
+    if (object)
+        return object;
+    object = functions->objects.items[source->number] = g_new0(struct object_functions, 1);
+    object->rest = (uint32_t)ARRAY_PUSH(functions->all, (struct function){0});
+    object->file = open_object(source);
+    if (object->file) {
+        g_autoptr(ElfFile) debug_file =
+            elf_file_section(object->file, ".symtab") ? NULL : debug_file_find(object->file);
+        object->symbols = symbol_table_load(object->file, debug_file);
+        object->numbers = g_new0(uint32_t, object->symbols.functions.all.count);
+    }
+    return object;
+}
+
+static bool matches(const struct functions *functions, const char *name)
+{
+    for (size_t i = 0; i < functions->patterns->len; i++)
+        if (g_pattern_spec_match_string(functions->patterns->pdata[i], name))
+            return true;
+    return false;
+}
+
+/* "ns::f(int)" goes by "ns::f" too. */
+static bool is_selected(const struct functions *functions, const struct symbol *symbol)
+{
+    g_autofree char *shown = symbol_display_name(symbol);
+    g_autofree char *name = g_utf8_make_valid(shown, -1);
+    if (strstr(name, ".cold"))
+        return false;
+    if (matches(functions, name))
+        return true;
+    char *cut = strrchr(name, ')');
+    for (int depth = 0; cut && cut > name; cut--) {
+        depth += (*cut == ')') - (*cut == '(');
+        if (!depth) {
+            *cut = '\0';
+            return matches(functions, name);
+        }
+    }
+    return false;
+}
+
+static uint32_t add_function(struct functions *functions, const struct symbol *symbol)
+{
+    bool binder = symbol->kind == SYMBOL_SECTION && strstr(symbol->name, "plt");
+    struct function function = {
+        .stub = binder || symbol->kind == SYMBOL_PLT, .binder = binder, .named = true};
+    function.selected = !function.stub && functions->patterns->len && is_selected(functions, symbol);
+    functions->any_selected |= function.selected;
+    return (uint32_t)ARRAY_PUSH(functions->all, function);
+}
+
+struct function_place functions_find(struct functions *functions, const struct stream_block *block,
+                                     unsigned offset)
+{
+    struct object_functions *object = load(functions, block->object);
+    if (!object->file)
+        return (struct function_place){object->rest, false, UINT64_MAX};
+    uint64_t address = elf_file_address(object->file, block->object_address + offset);
+    const struct symbol *symbol = symbol_list_next(&object->symbols.functions, address);
+    if (!symbol || symbol->address > address)
+        return (struct function_place){object->rest, false, symbol ? symbol->address - address : UINT64_MAX};
+    uint32_t *number = &object->numbers[symbol - object->symbols.functions.all.items];
+    if (!*number)
+        *number = add_function(functions, symbol);
+    bool entry = symbol->address == address && !(symbol->name && strstr(symbol->name, ".cold"));
+    return (struct function_place){*number, entry, symbol->address + symbol->size - address};
+}

@@ -1,0 +1,39 @@
+/* Says which function a running block belongs to, by the same symbols that `resolve` uses later. */
+#pragma once
+
+#include "stream/block.h"
+
+/* Stands where no function is running, or where the next one is not known yet. */
+#define NO_FUNCTION UINT32_MAX
+
+/* Real functions have higher numbers. */
+enum {
+    ANY_FUNCTION = 1
+};
+
+struct function {
+    bool stub;     /* it only leads on to another, as a PLT entry does */
+    bool binder;   /* the PLT's common stub, which leads to the dynamic linker */
+    bool selected; /* its name matches a pattern */
+    bool named;    /* otherwise it is code without symbols, which only a call can enter */
+};
+
+struct functions {
+    ARRAY(struct function) all;
+    ARRAY(struct object_functions *) objects;
+    GPtrArray *patterns;
+    bool any_selected;
+};
+
+struct function_place {
+    uint32_t function;
+    bool entry;
+    uint64_t bytes_left; /* before another function begins */
+};
+
+/* `patterns` may be NULL. Their wildcards are * and ?. */
+void functions_init(struct functions *functions, char *const *patterns);
+void functions_clear(struct functions *functions);
+
+struct function_place functions_find(struct functions *functions, const struct stream_block *block,
+                                     unsigned offset);

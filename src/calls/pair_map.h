@@ -1,0 +1,19 @@
+/* Maps pairs of 32-bit numbers to numbers, without a pointer or a call for each lookup. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed memory is an empty map. */
+struct pair_map {
+    struct pair_map_slot {
+        uint32_t first, second;
+        uint32_t value_plus_one;
+    } * slots;
+    size_t count, capacity;
+};
+
+void pair_map_clear(struct pair_map *map);
+
+/* Returns the pair's value, which becomes `fresh` if it had none. */
+uint32_t pair_map_intern(struct pair_map *map, uint32_t first, uint32_t second, uint32_t fresh);

@@ -1,0 +1,1 @@
+reckon_module(valgrind calls export resolve trace)

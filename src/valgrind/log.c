@@ -1,0 +1,86 @@
+#include "valgrind/log.h"
+
+#include "valgrind/file_name.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+void log_init(struct log *log, const struct valgrind_options *options)
+{
+    *log = (struct log){.options = options,
+                        .started = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+}
+
+static void close_file(struct log *log)
+{
+    if (log->open_path)
+        close(log->open_descriptor);
+    g_clear_pointer(&log->open_path, g_free);
+}
+
+void log_clear(struct log *log)
+{
+    close_file(log);
+    g_hash_table_unref(log->started);
+    g_clear_error(&log->error);
+}
+
+static void note_failure(struct log *log, const char *name)
+{
+    fail(log->error ? NULL : &log->error, ERROR_SYSTEM, "cannot write %s (%s)", name, g_strerror(errno));
+}
+
+static bool write_all(int descriptor, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+static int open_file(struct log *log, const char *path, bool replaces)
+{
+    if (!replaces && g_strcmp0(path, log->open_path) == 0)
+        return log->open_descriptor;
+    close_file(log);
+    replaces |= g_hash_table_add(log->started, g_strdup(path));
+    log->open_descriptor =
+        open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replaces ? O_TRUNC : 0), 0666);
+    if (log->open_descriptor < 0)
+        note_failure(log, path);
+    else
+        log->open_path = g_strdup(path);
+    return log->open_descriptor;
+}
+
+void log_write_file(struct log *log, const char *path, bool replaces, const char *bytes, size_t size)
+{
+    if (!write_all(open_file(log, path, replaces), bytes, size))
+        note_failure(log, path);
+}
+
+int log_descriptor(struct log *log, int32_t pid)
+{
+    if (!log->options->log_file)
+        return log->options->on.log_fd;
+    g_autofree char *path = file_name_expand(log->options->log_file, pid, NULL);
+    return open_file(log, path, false);
+}
+
+void log_lines(struct log *log, int32_t pid, char mark, const char *text)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    while (*text) {
+        const char *end = strchrnul(text, '\n');
+        g_string_append_printf(lines, "%c%c%d%c%c %.*s\n", mark, mark, pid, mark, mark, (int)(end - text),
+                               text);
+        text = end + (*end != '\0');
+    }
+    if (!write_all(log_descriptor(log, pid), lines->str, lines->len) && errno != EPIPE)
+        note_failure(log, "the log");
+}

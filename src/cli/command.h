@@ -22,6 +22,8 @@ extern const struct command advise_command;
 extern const struct command annotate_command;
 extern const struct command config_command;
 extern const struct command diff_command;
+extern const struct command doctor_command;
+extern const struct command events_command;
 extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command record_command;

@@ -18,6 +18,8 @@ static const struct command *const commands[] = {
     &export_command,
     &merge_command,
     &valgrind_command,
+    &events_command,
+    &doctor_command,
     &config_command,
     NULL,
 };

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    LONGEST_PATH = 180, /* inih cuts lines at 200 bytes */
+};
+
 const struct setting_spec setting_specs[SETTING_COUNT] = {
     [SETTING_SHOW_NR_JUMPS] = {"annotate.show_nr_jumps",
                                {"false", "true"},
@@ -26,6 +30,9 @@ const struct setting_spec setting_specs[SETTING_COUNT] = {
     [SETTING_DISASSEMBLER_STYLE] = {"annotate.disassembler_style",
                                     {"att", "intel"},
                                     "The assembly syntax: att or intel"},
+    [SETTING_EVENTS_DIR] = {"events.dir",
+                            {""},
+                            "A copy of Intel's perfmon or Linux's pmu-events, for more events and metrics"},
 };
 
 char *settings_path(void)
@@ -46,10 +53,24 @@ enum setting setting_find(const char *key, GError **error)
     return SETTING_COUNT;
 }
 
+/* Made absolute, since the setting applies in every folder. */
+static const char *parse_path(const char *key, const char *value, GError **error)
+{
+    g_autofree char *path = *value ? g_canonicalize_filename(value, NULL) : g_strdup("");
+    if (!strpbrk(path, "#;\"'\r\n") && strlen(path) <= LONGEST_PATH)
+        return g_intern_string(path);
+    fail(error, ERROR_USAGE,
+         "%s takes a path of at most %d bytes, without quotes, '#' or ';'; use a symbolic link", key,
+         LONGEST_PATH);
+    return NULL;
+}
+
 /* Returns the choice that `value` spells, or NULL. */
 static const char *parse_value(enum setting setting, const char *value, GError **error)
 {
     const struct setting_spec *spec = &setting_specs[setting];
+    if (!*spec->choices[0])
+        return parse_path(spec->key, value, error);
     g_autofree char *lower = g_ascii_strdown(value, -1);
     const char *word = lower;
     if (g_strv_contains((const char *[]){"yes", "on", "1", NULL}, lower))

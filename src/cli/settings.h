@@ -11,19 +11,20 @@ enum setting {
     SETTING_USE_OFFSET,
     SETTING_SHOW_LINENR,
     SETTING_DISASSEMBLER_STYLE,
+    SETTING_EVENTS_DIR,
     SETTING_COUNT,
 };
 
 struct setting_spec {
     const char *key;
-    const char *choices[3]; /* NULL-terminated; the first is the default */
+    const char *choices[3]; /* NULL-terminated; the first is the default. Only "" for a path */
     const char *meaning;
 };
 
 extern const struct setting_spec setting_specs[SETTING_COUNT];
 
 struct settings {
-    const char *values[SETTING_COUNT];  /* each is one of its choices */
+    const char *values[SETTING_COUNT];  /* each is one of its choices, or an interned path */
     const char *origins[SETTING_COUNT]; /* a few words on where it was set */
 };
 

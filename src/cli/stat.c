@@ -1,54 +1,233 @@
-#include "cli/collection.h"
-#include "cli/event_names.h"
+#include "cli/catalogue_choice.h"
+#include "cli/counting.h"
+#include "cli/next_step.h"
 #include "cli/output.h"
-#include "present/totals.h"
+#include "events/parse.h"
 
-/* The named events, or all of the profile's when `names` is NULL. */
-static bool write_totals(struct text_file *file, const struct profile *profile, char **names, bool json,
-                         GError **error)
+#define USUAL_EVENTS "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
+
+enum {
+    LONGEST_INTERVAL_MS = 86400000
+};
+
+struct stat_flags {
+    char *events, *metrics, *processes, *cpus;
+    const char *events_dir;
+    bool exact, topdown, all_cpus;
+    size_t repeats;
+};
+
+typedef ARRAY(struct totals) TotalsList;
+
+struct stat_output {
+    struct text_file file;
+    bool json;
+    const char *separator;
+    bool begun;
+    TotalsList intervals; /* kept for JSON, which is one document */
+    GError *failure;
+};
+
+static void clear_totals_list(TotalsList *list)
 {
-    size_t count = names ? g_strv_length(names) : profile->events.count;
-    g_autofree struct profile_event *events = g_new(struct profile_event, count);
-    for (size_t i = 0; i < count; i++)
-        events[i] = names ? event_names_look_up(profile, names[i]) : profile->events.items[i];
-    g_auto(Page) page = page_for(file->descriptor);
-    if (json)
-        totals_put_json(page.text, profile, events, count);
+    for (size_t i = 0; i < list->count; i++)
+        totals_clear(&list->items[i]);
+    g_free(list->items);
+}
+
+static void write_totals(struct stat_output *output, const struct profile *run, const struct totals *totals)
+{
+    g_auto(Page) page = page_for(output->file.descriptor);
+    if (output->json)
+        totals_put_json(page.text, run, totals, output->intervals.items, output->intervals.count);
+    else if (output->separator)
+        totals_put_csv(page.text, output->separator, totals);
     else
-        totals_put_text(&page, profile, events, count);
-    return text_file_replace(file, page.text, error);
+        totals_put_text(&page, run, totals);
+    if (!output->begun)
+        text_file_replace(&output->file, page.text, &output->failure);
+    else if (!output->failure)
+        output_write(output->file.descriptor, page.text, &output->failure);
+    output->begun = true;
+}
+
+static void interval_ended(void *context, struct totals interval)
+{
+    struct stat_output *output = context;
+    if (output->json) {
+        ARRAY_PUSH(output->intervals, interval);
+        return;
+    }
+    write_totals(output, NULL, &interval);
+    totals_clear(&interval);
+}
+
+static bool read_processes(NumberList *processes, const char *list, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+    guint64 pid;
+    char **word = words;
+    for (; *word && g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &pid, NULL); word++)
+        if (!number_list_has(processes, (int)pid))
+            ARRAY_PUSH(*processes, (int)pid);
+    return (!*word && processes->count) ||
+           fail(error, ERROR_USAGE, "'%s' is not a list of process IDs", list);
+}
+
+static bool read_cpus(NumberList *cpus, const char *list, GError **error)
+{
+    NumberList online = sysfs_online_cpus();
+    if (!list) {
+        *cpus = online;
+        return true;
+    }
+    bool sound = number_list_parse(cpus, list, error);
+    for (size_t i = 0; sound && i < cpus->count; i++)
+        if (!number_list_has(&online, cpus->items[i]))
+            sound =
+                fail(error, ERROR_USAGE, "CPU %d is not online; lscpu lists those that are", cpus->items[i]);
+    g_free(online.items);
+    return sound;
+}
+
+static bool choose_scope(struct counting *counting, const struct stat_flags *flags, GError **error)
+{
+    bool on_cpus = flags->all_cpus || flags->cpus;
+    if (on_cpus && flags->processes)
+        return fail(error, ERROR_USAGE, "count either processes with -p or CPUs with -a and -C, not both");
+    if (!*counting->command && !on_cpus && !flags->processes)
+        return fail(error, ERROR_USAGE, "name a program to run, as in 'reckon stat -- ls', or give -p or -a");
+    if (flags->repeats > 1 && (!*counting->command || counting->interval_ms))
+        return fail(error, ERROR_USAGE, "-r needs a program to run, and cannot be used with -I");
+    if (counting->interval_ms > LONGEST_INTERVAL_MS)
+        return fail(error, ERROR_USAGE, "-I is in milliseconds, and at most a day");
+    g_autofree char *target = flags->processes ? g_strconcat("process ", flags->processes, NULL)
+                              : flags->cpus    ? g_strconcat("CPU ", flags->cpus, NULL)
+                              : on_cpus        ? g_strdup("the whole system")
+                                               : command_line((const char *const *)counting->command);
+    profile_set_fact(counting->run, "command", target);
+    if (on_cpus)
+        return read_cpus(&counting->scope.cpus, flags->cpus, error);
+    return !flags->processes || read_processes(&counting->scope.processes, flags->processes, error);
+}
+
+static bool choose_policy(struct counting *counting, const struct stat_flags *flags, GError **error)
+{
+    const struct engine_flags *engine = &counting->engine;
+    struct plan_policy *policy = &counting->policy;
+    policy->exact = flags->exact || engine->only || engine->lwp || engine->isa || engine->clean_environment ||
+                    engine->no_children;
+    policy->simulate = engine->simulation.simulate;
+    if (counting->scope.processes.count || counting->scope.cpus.count)
+        policy->no_engine = "the engine counts only a program that it starts, without -p, -a or -C";
+    else if (counting->interval_ms)
+        policy->no_engine = "the engine gives totals only, without -I";
+    if (policy->no_engine && (policy->exact || policy->simulate))
+        return fail(error, ERROR_USAGE, "%s", policy->no_engine);
+    struct model unused;
+    return policy->simulate || simulation_flags_read(&engine->simulation, &unused, error);
+}
+
+static bool choose_usual_events(struct counting *counting, GError **error)
+{
+    counting->all_engine_events = true;
+    if (counting->policy.exact || counting->policy.simulate)
+        return true;
+    const char *usual = counting->scope.cpus.count ? "cpu-clock," USUAL_EVENTS : "task-clock," USUAL_EVENTS;
+    if (!event_list_parse(&counting->events, usual, NULL, error))
+        return false;
+    for (size_t i = 0; i < counting->events.count; i++) /* the model is too slow to run unasked */
+        counting->events.items[i].incidental = counting->events.items[i].simulated;
+    return true;
+}
+
+static bool choose_events(struct counting *counting, const struct stat_flags *flags,
+                          struct catalogue **catalogue, GError **error)
+{
+    if (!flags->events && !flags->metrics && !flags->topdown)
+        return choose_usual_events(counting, error);
+    *catalogue = catalogue_choose(NULL, flags->events_dir, error);
+    if (!*catalogue ||
+        (flags->events && !event_list_parse(&counting->events, flags->events, *catalogue, error)))
+        return false;
+    if (!flags->metrics && !flags->topdown)
+        return true;
+    if (!metric_set_init(&counting->metrics, *catalogue, &counting->events, flags->all_cpus && !flags->cpus,
+                         error))
+        return false;
+    if (flags->topdown)
+        metric_set_choose_topdown(&counting->metrics);
+    return !flags->metrics || metric_set_choose(&counting->metrics, flags->metrics, error);
+}
+
+static void count(struct counting *counting, size_t repeats, struct stat_output *output, GError **error)
+{
+    TotalsList runs = {0};
+    struct totals totals;
+    while (runs.count < repeats && counting->run->exit_status <= 128 &&
+           counting_run(counting, &totals, error))
+        ARRAY_PUSH(runs, totals);
+    g_auto(Totals) mean = totals_mean(runs.items, runs.count);
+    /* CSV's intervals have one more column than its totals would. */
+    if (!*error && !(output->separator && counting->interval_ms)) {
+        counting_add_metrics(counting, &mean);
+        write_totals(output, counting->run, &mean);
+    }
+    if (output->failure && !*error)
+        g_propagate_error(error, g_steal_pointer(&output->failure));
+    clear_totals_list(&runs);
+}
+
+static void run_stat(struct counting *counting, const struct stat_flags *flags, struct stat_output *output,
+                     const char *path, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = NULL;
+    if (output->separator && (output->json || !*output->separator))
+        fail(error, ERROR_USAGE, "-x needs a separator, and cannot be used with --json");
+    else if (choose_scope(counting, flags, error) && choose_policy(counting, flags, error) &&
+             choose_events(counting, flags, &catalogue, error) && text_file_open(&output->file, path, error))
+        count(counting, flags->repeats, output, error);
+    text_file_close(&output->file);
+    clear_totals_list(&output->intervals);
+    g_clear_error(&output->failure);
 }
 
 static int stat_main(int argc, char **argv, GError **error)
 {
-    struct engine_flags engine = {0};
-    g_autofree char *events = NULL;
+    struct stat_flags flags = {.repeats = 1};
+    struct stat_output output = {0};
+    g_auto(Counting) counting = {.run = profile_new(), .interval_ended = interval_ended, .context = &output};
     const char *path = NULL;
-    bool exact = false;
-    bool json = false;
     const struct option_spec options[] = {
-        {"event", 'e', "EVENTS", "Show only these events, separated by commas", .list = &events},
-        {"exact", 0, NULL, "Count with the engine, whatever counters the machine has", .flag = &exact},
-        {"json", 0, NULL, "Write JSON", .flag = &json},
+        {"event", 'e', "EVENTS", "Count these events, separated by commas; 'reckon events' lists them",
+         .list = &flags.events},
+        {"exact", 0, NULL, "Count with the engine, whatever counters the machine has", .flag = &flags.exact},
+        {"topdown", 0, NULL, "Show what the core's time goes on", .flag = &flags.topdown},
+        {"metrics", 'M', "METRICS", "Evaluate these metrics, or groups of them", .list = &flags.metrics},
+        EVENTS_DIR_OPTION(flags.events_dir),
+        {"pid", 'p', "PIDS", "Count these running processes", .list = &flags.processes},
+        {"all-cpus", 'a', NULL, "Count the whole system", .flag = &flags.all_cpus},
+        {"cpus", 'C', "CPUS", "Count whatever runs on these CPUs, as in 0-3,8", .list = &flags.cpus},
+        {"interval", 'I', "MS", "Also print the counts of every MS milliseconds",
+         .number = &counting.interval_ms},
+        {"repeat", 'r', "N", "Run the program N times, and show means and their spread",
+         .number = &flags.repeats},
+        {"json", 0, NULL, "Write JSON", .flag = &output.json},
+        {"field-separator", 'x', "SEP", "Write CSV, in perf's columns", .text = &output.separator},
         {"output", 'o', "FILE", "Write to FILE instead of standard error", .text = &path},
-        ONLY_OPTION(engine),
-        SIMULATION_OPTIONS(engine.simulation),
-        ENGINE_OPTIONS(engine),
+        ONLY_OPTION(counting.engine),
+        SIMULATION_OPTIONS(counting.engine.simulation),
+        ENGINE_OPTIONS(counting.engine),
         {0},
     };
-    char **command = options_parse(&stat_command, options, argc, argv, error);
-    if (!command)
-        return 0;
-    g_auto(GStrv) names = events ? event_names_parse(events, error) : NULL;
-    g_auto(TextFile) file = {0};
-    if (*error || !text_file_open(&file, path, error))
-        return 0;
-
-    g_autoptr(Profile) profile = collect_totals(&engine, command, error);
-    if (!profile || *error) /* the totals of part of a run would pass for the whole */
-        return 0;
-    write_totals(&file, profile, names, json, error);
-    return profile->exit_status;
+    counting.command = options_parse(&stat_command, options, argc, argv, error);
+    if (counting.command)
+        run_stat(&counting, &flags, &output, path, error);
+    g_free(flags.events);
+    g_free(flags.metrics);
+    g_free(flags.processes);
+    g_free(flags.cpus);
+    return counting.run->exit_status;
 }
 
 const struct command stat_command = {
@@ -56,11 +235,16 @@ const struct command stat_command = {
     .summary = "Run a program and print its totals",
     .operands = "[--] PROGRAM [ARGUMENTS]",
     .description =
-        "Runs a program and prints how many instructions, loads, stores, branches and other events it "
-        "took, each with its source. An event that no source can give is shown as missing, with "
-        "the reason. The exit status is the program's own.",
-    .examples = "reckon stat --exact -- ls -l\n"
+        "Counts events in a program and its children. Each comes from the best source that works here: "
+        "hardware counters, the kernel, the engine, or its cache and branch model. An event that no source "
+        "can "
+        "give is shown as missing, with the reason. With -p, -a or -C a program only says how long to count; "
+        "without one, Ctrl-C ends the count. The exit status is the program's own.",
+    .examples = "reckon stat -- ls -l\n"
+                "reckon stat -e '{cycles,instructions}:u' -r 5 -- ./bench\n"
+                "reckon stat -a -I 1000 -e context-switches -- sleep 10\n"
                 "reckon stat --exact -e instructions,calls --json -o counts.json -- ./tests",
     .runs_program = true,
+    .may_attach = true,
     .main = stat_main,
 };

@@ -24,6 +24,13 @@ void event_add_encoding(struct event *event, uint32_t type, uint64_t config)
     ARRAY_PUSH(event->encodings, (struct event_encoding){.attr = attr});
 }
 
+bool event_needs_slots(const struct event *event)
+{
+    const struct event_encoding *encoding = event->encodings.items;
+    return event->encodings.count && encoding->pmu && g_str_has_prefix(encoding->pmu, "cpu") &&
+           (encoding->attr.config & ~UINT64_C(0x700)) == 0x8000;
+}
+
 void event_obstruct(struct event *event, const char *format, ...)
 {
     va_list arguments;

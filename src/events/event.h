@@ -30,6 +30,7 @@ struct event {
     const char *stand_in; /* the engine's event that has the same meaning, or NULL */
     bool simulated;       /* the stand-in needs the cache and branch model */
     bool modes_given;     /* user or kernel mode was chosen, and must not be narrowed silently */
+    bool incidental;      /* not worth starting the engine for */
     size_t leader;        /* the index of its group's first event; its own when it is alone */
     double scale;         /* one count is `scale` of `unit`; zero for a plain count */
     const char *unit;     /* interned */
@@ -42,6 +43,9 @@ void event_list_clear(EventList *list);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EventList, event_list_clear)
 
 void event_add_encoding(struct event *event, uint32_t type, uint64_t config);
+
+/* Whether it has the code of a share of Intel's slots counter, which must then lead its group. */
+bool event_needs_slots(const struct event *event);
 
 /* Keeps the first obstacle. */
 void event_obstruct(struct event *event, const char *format, ...) G_GNUC_PRINTF(2, 3);

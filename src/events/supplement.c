@@ -76,6 +76,15 @@ static const struct row {
     {SNB, "L2_LINES_OUT.PF_DIRTY", 0x08f2, "Modified lines that a prefetch evicted from L2"},
     {SNB, "L2_LINES_OUT.DIRTY_ALL", 0x0af2, "Modified lines evicted from L2"},
 
+    /* libpfm4 4.13 gives these other codes than Intel does. */
+    {CORE_NEHALEM, "MACRO_INSTS.FUSIONS_DECODED", 0x01a6, ""},
+    {CORE_ICE_LAKE | CORE_GOLDEN_COVE, "TOPDOWN.BACKEND_BOUND_SLOTS", 0x02a4,
+     "Slots that the back end could not take"},
+    {CORE_ICE_LAKE | CORE_GOLDEN_COVE, "TOPDOWN.BR_MISPREDICT_SLOTS", 0x08a4,
+     "Slots lost to mispredicted branches"},
+    {CORE_GOLDEN_COVE, "TOPDOWN.BAD_SPEC_SLOTS", 0x04a4, "Slots lost to wrong speculation"},
+    {CORE_GOLDEN_COVE, "TOPDOWN.MEMORY_BOUND_SLOTS", 0x10a4, "Slots lost waiting for loads and stores"},
+
     /* libpmc's alias has no generic event in Linux. */
     {CORE_NEHALEM, "HW_INT.RCV interrupts", 0x011d, "Hardware interrupts received"},
     {CORES_FOUR_WIDE, "HW_INTERRUPTS.RECEIVED interrupts", 0x01cb, "Hardware interrupts received"},
@@ -86,6 +95,11 @@ static const struct row {
      "Cycles in which the core executed nothing"},
     {CORE_NEHALEM, "UOPS_ISSUED.STALL_CYCLES", 0x010e | STALLS, "Cycles in which nothing was issued"},
     {CORES_FOUR_WIDE, "CPU_CLK_UNHALTED.THREAD_ANY", 0x3c | ANY, "Cycles in which either thread ran"},
+    {CORES_FOUR_WIDE, "CPU_CLK_UNHALTED.REF_XCLK", 0x013c, "Unhalted cycles of the bus or crystal clock"},
+    {CORES_FOUR_WIDE, "CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", 0x023c,
+     "Bus clock cycles in which the other thread was halted"},
+    {CORE_SKYLAKE, "UOPS_RETIRED.MACRO_FUSED", 0x04c2, "Retired operations that were two fused instructions"},
+    {CORE_ICE_LAKE, "UOPS_DECODED.DEC0", 0x0156, "Operations from the decoder for complex instructions"},
     {CORES_WITH_SLOTS, "TOPDOWN.SLOTS", 0x400, "Issue slots, on a fixed counter"},
     {CORES_WITH_SLOTS, "PERF_METRICS.RETIRING", 0x8000, "Slots that did useful work"},
     {CORES_WITH_SLOTS, "PERF_METRICS.BAD_SPECULATION", 0x8100, "Slots lost to wrong speculation"},

@@ -82,7 +82,7 @@ bool pmu_answers_to(const struct pmu *pmu, const char *name)
            (g_str_has_prefix(pmu->name, "uncore_") && is_box_of(pmu->name + strlen("uncore_"), name));
 }
 
-bool cpu_list_has(const CpuList *list, int cpu)
+bool number_list_has(const NumberList *list, int cpu)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i] == cpu)
@@ -90,7 +90,7 @@ bool cpu_list_has(const CpuList *list, int cpu)
     return false;
 }
 
-bool cpu_list_parse(CpuList *list, const char *text, GError **error)
+bool number_list_parse(NumberList *list, const char *text, GError **error)
 {
     g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
     for (char **range = ranges; *range; range++) {
@@ -101,18 +101,18 @@ bool cpu_list_parse(CpuList *list, const char *text, GError **error)
             !g_ascii_string_to_unsigned(ends[ends[1] != NULL], 10, first, HIGHEST_CPU, &last, NULL))
             return fail(error, ERROR_USAGE, "'%s' is not a list of CPUs such as 0-3,8", text);
         for (int cpu = (int)first; cpu <= (int)last; cpu++)
-            if (!cpu_list_has(list, cpu))
+            if (!number_list_has(list, cpu))
                 ARRAY_PUSH(*list, cpu);
     }
     return *ranges || fail(error, ERROR_USAGE, "the list of CPUs is empty; write one such as 0-3,8");
 }
 
-CpuList sysfs_online_cpus(void)
+NumberList sysfs_online_cpus(void)
 {
-    CpuList list = {0};
+    NumberList list = {0};
     g_autofree char *online = sysfs_read("devices/system/cpu/online");
     if (!online) /* a container may have no /sys */
         online = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    cpu_list_parse(&list, online, NULL);
+    number_list_parse(&list, online, NULL);
     return list;
 }

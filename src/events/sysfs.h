@@ -15,7 +15,7 @@ struct pmu {
 };
 
 typedef ARRAY(struct pmu) PmuList;
-typedef ARRAY(int) CpuList;
+typedef ARRAY(int) NumberList; /* of CPUs, processes or bits */
 
 /* Sorted by name. The caller frees the items. */
 PmuList sysfs_pmus(void);
@@ -31,6 +31,6 @@ char *sysfs_read_pmu(const char *pmu, const char *folder, const char *name);
 GStrv sysfs_list_pmu(const char *pmu, const char *folder);
 
 /* Appends the CPUs of a list such as "0-3,8", each once. */
-bool cpu_list_parse(CpuList *list, const char *text, GError **error);
-bool cpu_list_has(const CpuList *list, int cpu);
-CpuList sysfs_online_cpus(void);
+bool number_list_parse(NumberList *list, const char *text, GError **error);
+bool number_list_has(const NumberList *list, int cpu);
+NumberList sysfs_online_cpus(void);

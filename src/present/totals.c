@@ -1,83 +1,100 @@
 #include "present/totals.h"
 
-#include "present/figure.h"
-#include "present/heading.h"
-#include "present/json.h"
+#include <math.h>
+#include <string.h>
 
-/* Events that are best read as a share of another. */
+void totals_clear(struct totals *totals)
+{
+    g_free(totals->events.items);
+    g_free(totals->metrics.items);
+    *totals = (struct totals){0};
+}
+
+static struct total mean_of_event(const struct totals *runs, size_t count, size_t event)
+{
+    struct total mean = runs->events.items[event];
+    long double sum = 0;
+    long double squares = 0;
+    uint64_t running = 0;
+    mean.least = mean.most = mean.value;
+    for (size_t i = 0; i < count; i++) {
+        const struct total *one = &runs[i].events.items[event];
+        if (one->source == SOURCE_MISSING)
+            return *one;
+        sum += one->value;
+        running += one->running_ns;
+        mean.share = MIN(mean.share, one->share);
+        mean.least = MIN(mean.least, one->value);
+        mean.most = MAX(mean.most, one->value);
+    }
+    for (size_t i = 0; i < count; i++)
+        squares += powl(runs[i].events.items[event].value - sum / count, 2);
+    mean.value = (uint64_t)roundl(sum / count);
+    mean.running_ns = running / count;
+    mean.deviation = count > 1 ? (double)sqrtl(squares / (count - 1)) : 0;
+    return mean;
+}
+
+struct totals totals_mean(const struct totals *runs, size_t count)
+{
+    struct totals mean = {.runs = count};
+    for (size_t i = 0; i < count; i++)
+        mean.elapsed_ns += runs[i].elapsed_ns / count;
+    for (size_t event = 0; count && event < runs->events.count; event++)
+        ARRAY_PUSH(mean.events, mean_of_event(runs, count, event));
+    return mean;
+}
+
+/* Of the rows for one event, the first whose denominator was counted. NULL is the wall clock. */
 static const struct {
     const char *part, *whole;
-} shares[] = {
-    {"loads", "instructions"},          {"stores", "instructions"},
-    {"branches", "instructions"},       {"conditional-branches", "branches"},
-    {"taken-branches", "branches"},     {"calls", "branches"},
-    {"L1-dcache-load-misses", "loads"}, {"L1-dcache-store-misses", "stores"},
-    {"LLC-load-misses", "loads"},       {"LLC-store-misses", "stores"},
-    {"dTLB-load-misses", "loads"},      {"branch-misses", "branches"},
+    double factor;
+    const char *unit;
+} ratios[] = {
+    {"task-clock", NULL, 1, "CPUs busy"},
+    {"cycles", "task-clock", 1, "GHz"},
+    {"instructions", "cycles", 1, "per cycle"},
+    {"stalled-cycles-frontend", "cycles", 100, "% of cycles"},
+    {"stalled-cycles-backend", "cycles", 100, "% of cycles"},
+    {"loads", "instructions", 100, "% of instructions"},
+    {"stores", "instructions", 100, "% of instructions"},
+    {"branches", "instructions", 100, "% of instructions"},
+    {"conditional-branches", "branches", 100, "% of branches"},
+    {"taken-branches", "branches", 100, "% of branches"},
+    {"calls", "branches", 100, "% of branches"},
+    {"branch-misses", "branches", 100, "% of branches"},
+    {"cache-misses", "cache-references", 100, "% of cache-references"},
+    {"L1-icache-load-misses", "instructions", 100, "% of instructions"},
+    {"L1-dcache-load-misses", "L1-dcache-loads", 100, "% of L1-dcache-loads"},
+    {"L1-dcache-load-misses", "loads", 100, "% of loads"},
+    {"L1-dcache-store-misses", "stores", 100, "% of stores"},
+    {"LLC-fetch-misses", "instructions", 100, "% of instructions"},
+    {"LLC-load-misses", "LLC-loads", 100, "% of LLC-loads"},
+    {"LLC-load-misses", "loads", 100, "% of loads"},
+    {"LLC-store-misses", "stores", 100, "% of stores"},
+    {"dTLB-load-misses", "loads", 100, "% of loads"},
 };
 
-static void put_share(struct page *page, const struct profile *profile, const struct profile_event *event)
+static uint64_t value_of(const struct totals *totals, const char *name, const char *modifiers)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
-        uint32_t whole = profile_find_event(profile, shares[i].whole);
-        if (!g_str_equal(event->name, shares[i].part) || whole == PROFILE_NONE ||
-            !profile->events.items[whole].total)
+    g_autofree char *full = g_strconcat(name, modifiers, NULL);
+    for (size_t i = 0; i < totals->events.count; i++)
+        if (g_str_equal(totals->events.items[i].name, full) &&
+            totals->events.items[i].source != SOURCE_MISSING)
+            return totals->events.items[i].value;
+    return 0;
+}
+
+struct ratio totals_ratio(const struct totals *totals, const struct total *event)
+{
+    g_autofree char *name = g_strndup(event->name, strcspn(event->name, ":"));
+    for (size_t i = 0; event->source != SOURCE_MISSING && i < G_N_ELEMENTS(ratios); i++) {
+        if (!g_str_equal(name, ratios[i].part))
             continue;
-        page_skip(page, 2);
-        page_put_right(page, STYLE_FAINT,
-                       figure_percent(event->total, profile->events.items[whole].total).text, 7);
-        page_printf(page, STYLE_FAINT, " of %s", shares[i].whole);
+        uint64_t whole = ratios[i].whole ? value_of(totals, ratios[i].whole, event->name + strlen(name))
+                                         : totals->elapsed_ns;
+        if (whole)
+            return (struct ratio){ratios[i].factor * (double)event->value / (double)whole, ratios[i].unit};
     }
-}
-
-static struct figure total_figure(const struct profile_event *event)
-{
-    return event->source == SOURCE_MISSING ? (struct figure){"-"} : figure_of_event(event, event->total);
-}
-
-void totals_put_text(struct page *page, const struct profile *profile, const struct profile_event *events,
-                     size_t count)
-{
-    size_t value_width = 0;
-    size_t name_width = 0;
-    for (size_t i = 0; i < count; i++) {
-        value_width = MAX(value_width, text_width(total_figure(&events[i]).text));
-        name_width = MAX(name_width, text_width(events[i].name));
-    }
-    page_end_line(page);
-    put_run_heading(page, profile);
-    page_end_line(page);
-    for (const struct profile_event *event = events; event < events + count; event++) {
-        g_autofree char *source = describe_source(event);
-        page_put_right(page, STYLE_STRONG, total_figure(event).text, value_width + 2);
-        page_skip(page, 2);
-        page_put_left(page, STYLE_PLAIN, event->name, name_width + 2);
-        if (event->note) {
-            page_put_wrapped(page, event->source == SOURCE_MISSING ? STYLE_WARNING : STYLE_PLAIN, source);
-            continue;
-        }
-        page_put(page, STYLE_PLAIN, source);
-        put_share(page, profile, event);
-        page_end_line(page);
-    }
-    page_end_line(page);
-}
-
-void totals_put_json(GString *out, const struct profile *profile, const struct profile_event *events,
-                     size_t count)
-{
-    json_t *head = json_object();
-    json_set_run(head, profile);
-    json_begin_document(out, head, "events");
-    for (const struct profile_event *event = events; event < events + count; event++) {
-        bool missing = event->source == SOURCE_MISSING;
-        json_t *item = json_object();
-        json_object_set_new(item, "name", json_text(event->name));
-        json_object_set_new(item, "value", missing ? json_null() : json_count(event->total));
-        json_object_set_new(item, "source", json_text(missing ? NULL : event_source_name(event->source)));
-        if (event->note)
-            json_object_set_new(item, missing ? "reason" : "note", json_text(event->note));
-        json_add_item(out, item);
-    }
-    json_end_document(out);
+    return (struct ratio){0};
 }

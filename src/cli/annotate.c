@@ -69,7 +69,8 @@ static int annotate_main(int argc, char **argv, GError **error)
         {"no-source", 0, NULL, "Leave out the source lines", .flag = &no_source},
         {"addresses", 0, NULL, "Show every instruction's address instead of short labels",
          .flag = &addresses},
-        {"syntax", 'M', "SYNTAX", "Write assembly in att (the default) or intel syntax", .text = &syntax},
+        {"syntax", 'M', "SYNTAX", "Write assembly in att (the default) or intel syntax", .text = &syntax,
+         .choices = "att|intel"},
         {"json", 0, NULL, "Write JSON, with every event", .flag = &json},
         {0},
     };

@@ -19,8 +19,12 @@ struct engine_flags {
 
 /* Rows for a command's table of options. */
 #define ENGINE_OPTIONS(flags)                                                                                \
-    {"isa", 0, "LEVEL", "Show the program this CPU level: native, x86-64-v2, x86-64-v3 or x86-64-v4",        \
-     .text = &(flags).isa},                                                                                  \
+    {"isa",                                                                                                  \
+     0,                                                                                                      \
+     "LEVEL",                                                                                                \
+     "Show the program this CPU level: native, x86-64-v2, x86-64-v3 or x86-64-v4",                           \
+     .text = &(flags).isa,                                                                                   \
+     .choices = "native|x86-64-v2|x86-64-v3|x86-64-v4"},                                                     \
         {"clean-env", 0, NULL, "Run with a fixed, minimal environment, for repeatable counts",               \
          .flag = &(flags).clean_environment},                                                                \
         {"lwp", 0, NULL, "Announce AMD's Lightweight Profiling in cpuid; its instructions always work",      \

@@ -87,7 +87,7 @@ static int export_main(int argc, char **argv, GError **error)
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &input},
         {"format", 0, "FORMAT",
          "svg, folded, pprof, firefox, callgrind or cachegrind; the output's name may imply it",
-         .text = &format_name},
+         .text = &format_name, .choices = "svg|folded|pprof|firefox|callgrind|cachegrind"},
         {"output", 'o', "FILE", "Write this file instead of standard output", .text = &path},
         {"event", 'e', "EVENTS", "Export only these events; a format that holds one takes the first",
          .list = &events},

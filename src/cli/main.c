@@ -1,27 +1,15 @@
 #include "base/suggest.h"
-#include "cli/command.h"
+#include "cli/help.h"
 #include "cli/output.h"
 
 #include <string.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &run_command,
-    &stat_command,
-    &record_command,
-    &report_command,
-    &annotate_command,
-    &view_command,
-    &advise_command,
-    &diff_command,
-    &trace_command,
-    &export_command,
-    &merge_command,
-    &valgrind_command,
-    &events_command,
-    &doctor_command,
-    &config_command,
-    NULL,
+    &run_command,      &stat_command,   &record_command, &report_command,
+    &annotate_command, &view_command,   &advise_command, &diff_command,
+    &trace_command,    &export_command, &merge_command,  &valgrind_command,
+    &events_command,   &doctor_command, &config_command, NULL,
 };
 
 enum {
@@ -30,27 +18,6 @@ enum {
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
 };
-
-static void put_overview(struct page *page)
-{
-    page_put(page, STYLE_STRONG, "Usage: ");
-    page_put_wrapped(page, STYLE_PLAIN, "reckon COMMAND [OPTIONS] [ARGUMENTS]");
-    page_end_line(page);
-    page_put_wrapped(page, STYLE_PLAIN, "Finds where a program's work goes, down to the instruction.");
-    page_end_line(page);
-    page_put_wrapped(page, STYLE_STRONG, "Commands:");
-    for (const struct command *const *command = commands; *command; command++) {
-        page_skip(page, 2);
-        page_put_left(page, STYLE_PLAIN, (*command)->name, 11);
-        page_put_wrapped(page, STYLE_PLAIN, (*command)->summary);
-    }
-    page_end_line(page);
-    page_put_wrapped(page, STYLE_STRONG, "Example:");
-    page_put_wrapped(page, STYLE_PLAIN, "  reckon run -- gzip -c /bin/bash >/dev/null");
-    page_end_line(page);
-    page_put_wrapped(page, STYLE_PLAIN,
-                     "'reckon COMMAND --help' explains a command; 'reckon --version' names the release.");
-}
 
 static const struct command *find_command(const char *name, GError **error)
 {
@@ -75,14 +42,10 @@ static int failure_status(const struct command *command, const GError *error)
                                                                           : STATUS_RECKON_FAILED;
 }
 
-static void print_about(int descriptor, bool version_only, GError **error)
+static void print_version(GError **error)
 {
-    g_auto(Page) page = page_for(descriptor);
-    if (version_only)
-        page_put_wrapped(&page, STYLE_PLAIN, "reckon " RECKON_VERSION);
-    else
-        put_overview(&page);
-    output_write(descriptor, page.text, error);
+    g_autoptr(GString) text = g_string_new("reckon " RECKON_VERSION "\n");
+    output_write(STDOUT_FILENO, text, error);
 }
 
 int main(int argc, char **argv)
@@ -95,10 +58,12 @@ int main(int argc, char **argv)
         command = &valgrind_command;
         status = command->main(argc, argv, &error);
     } else if (argc < 2) {
-        print_about(STDERR_FILENO, false, &error);
+        help_print_overview(STDERR_FILENO, commands, NULL, &error);
         status = STATUS_ERROR;
-    } else if (strcmp(argv[1], "--version") == 0 || (help && argc == 2)) {
-        print_about(STDOUT_FILENO, !help, &error);
+    } else if (strcmp(argv[1], "--version") == 0) {
+        print_version(&error);
+    } else if ((help && argc == 2) || g_str_has_prefix(argv[1], "--help=")) {
+        help_print_overview(STDOUT_FILENO, commands, help ? NULL : strchr(argv[1], '=') + 1, &error);
     } else {
         char **words = help ? (char *[]){argv[2], "--help", NULL} : argv + 1;
         command = find_command(words[0], &error);

@@ -3,56 +3,16 @@
 
 #include "base/array.h"
 #include "base/suggest.h"
+#include "cli/help.h"
 #include "cli/origin.h"
-#include "cli/output.h"
 
 #include <getopt.h>
 #include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    HELP_COLUMN = 26,
-    HELP_WIDTH = 80,
-    FIRST_LONG_CODE = 256,
+    FIRST_LONG_CODE = 256
 };
-
-static const struct option_spec help_spec = {"help", 'h', .help = "Show this text"};
-
-static void put_option(struct page *page, const struct option_spec *spec)
-{
-    if (spec->letter)
-        page_printf(page, STYLE_PLAIN, "  -%c,", spec->letter);
-    page_skip_to(page, 6);
-    page_printf(page, STYLE_PLAIN, "--%s %s ", spec->name, spec->argument ? spec->argument : "");
-    page_skip_to(page, HELP_COLUMN);
-    page_put_wrapped(page, STYLE_PLAIN, spec->help);
-}
-
-static void print_help(const struct command *command, const struct option_spec *specs, GError **error)
-{
-    g_auto(Page) page = page_for(STDOUT_FILENO);
-    page.width = page.width ? MIN(page.width, HELP_WIDTH) : HELP_WIDTH;
-    page_put(&page, STYLE_STRONG, "Usage: ");
-    page_printf(&page, STYLE_PLAIN, "reckon %s [OPTIONS] %s", command->name, command->operands);
-    page_end_line(&page);
-    page_end_line(&page);
-    page_put_wrapped(&page, STYLE_PLAIN, command->description);
-    page_end_line(&page);
-    page_put_wrapped(&page, STYLE_STRONG, "Options:");
-    for (const struct option_spec *spec = specs; spec->name; spec++)
-        put_option(&page, spec);
-    put_option(&page, &help_spec);
-    page_end_line(&page);
-    page_put_wrapped(&page, STYLE_STRONG, "Examples:");
-    page.width = 0;
-    g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
-    for (char **example = examples; *example; example++) {
-        page_skip(&page, 2);
-        page_put_wrapped(&page, STYLE_PLAIN, *example);
-    }
-    output_write(STDOUT_FILENO, page.text, error);
-}
 
 static bool store(const struct option_spec *spec, const char *value, GError **error)
 {
@@ -116,8 +76,8 @@ static struct option *translate(const struct option_spec *specs, GString *letter
         if (spec->letter)
             g_string_append_printf(letters, "%c%s", spec->letter, spec->argument ? ":" : "");
     }
-    g_string_append_c(letters, help_spec.letter);
-    ARRAY_PUSH(options, (struct option){help_spec.name, no_argument, NULL, help_spec.letter});
+    g_string_append_c(letters, help_option.letter);
+    ARRAY_PUSH(options, (struct option){help_option.name, optional_argument, NULL, help_option.letter});
     ARRAY_PUSH(options, (struct option){0});
     return options.items;
 }
@@ -129,8 +89,8 @@ char **options_parse(const struct command *command, const struct option_spec *sp
     g_autofree struct option *options = translate(specs, letters);
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters->str, options, NULL)) != -1;) {
-        if (code == help_spec.letter) {
-            print_help(command, specs, error);
+        if (code == help_option.letter) {
+            help_print_command(command, specs, optarg, error);
             return NULL;
         }
         const struct option_spec *spec = find_spec(specs, code);

@@ -1,4 +1,4 @@
-/* Reads a command's options, and writes its --help from the same table. */
+/* Reads a command's options. Its help, manual page and completion come from the same table. */
 #pragma once
 
 #include "cli/command.h"
@@ -15,6 +15,7 @@ struct option_spec {
     const char **text;
     char **list; /* repeats are joined with commas; the caller frees it */
     size_t *number;
+    const char *choices; /* for completion: every value that it takes, between bars */
 };
 
 /*

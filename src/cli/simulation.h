@@ -12,9 +12,12 @@ struct simulation_flags {
 #define SIMULATION_OPTIONS(flags)                                                                            \
     {"simulate", 0, NULL, "Count with the engine, and simulate caches, the TLB and branch prediction",       \
      .flag = &(flags).simulate},                                                                             \
-        {"model", 0, "NAME",                                                                                 \
+        {"model",                                                                                            \
+         0,                                                                                                  \
+         "NAME",                                                                                             \
          "Simulate native (this machine's caches), generic, skylake, zen3 or cachegrind",                    \
-         .text = &(flags).model.name},                                                                       \
+         .text = &(flags).model.name,                                                                        \
+         .choices = "native|generic|skylake|zen3|cachegrind"},                                               \
         {"I1", 0, "SIZE,WAYS,LINE", "Replace the model's instruction cache",                                 \
          .text = &(flags).model.caches[LEVEL_I1]},                                                           \
         {"D1", 0, "SIZE,WAYS,LINE", "Replace its first data cache",                                          \

@@ -186,7 +186,7 @@ static int trace_main(int argc, char **argv, GError **error)
     struct request request = {0};
     const struct option_spec options[] = {
         {"format", 0, "FORMAT", "binary (the default), text (the default with --read), lackey or dinero",
-         .text = &request.format},
+         .text = &request.format, .choices = "binary|text|lackey|dinero"},
         {"output", 'o', "FILE", "Write to FILE, or for '-' to standard output", .text = &request.output},
         {"read", 0, "FILE", "Convert this binary trace instead of running a program", .text = &request.input},
         {"function", 0, "GLOB", "Keep only the instructions of matching functions",

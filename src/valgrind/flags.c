@@ -14,8 +14,8 @@ enum {
 
 const struct flag valgrind_flags[] = {
     {"--tool", ALL, FLAG_HARMLESS, 0, "cachegrind|callgrind|lackey", "The tool to stand in for"},
-    {"-q", ALL, FLAG_BARE, AT(on.quiet), NULL, "Print no banner and no summary"},
-    {"--quiet", ALL, FLAG_BARE, AT(on.quiet), NULL, NULL},
+    {"-q", ALL, FLAG_BARE, AT(on.quiet), NULL, NULL},
+    {"--quiet", ALL, FLAG_BARE, AT(on.quiet), NULL, "Print no banner and no summary"},
     {"-h", ALL, FLAG_BARE, AT(on.help), NULL, NULL},
     {"--help", ALL, FLAG_BARE, AT(on.help), NULL, NULL},
     {"--version", ALL, FLAG_BARE, AT(on.version), NULL, "Name the release of Valgrind that is imitated"},
@@ -99,3 +99,11 @@ const struct flag valgrind_flags[] = {
     {"--trace-superblocks", TOOL_LACKEY, ONLY("no")},
     {0},
 };
+
+char *valgrind_flag_describe(const struct flag *flag)
+{
+    if (flag->tools == ALL)
+        return g_strdup(flag->help);
+    return g_strdup_printf("%s (%s)", flag->help,
+                           flag->tools == PROFILERS ? "cachegrind, callgrind" : tool_name(flag->tools));
+}

@@ -21,5 +21,8 @@ struct flag {
     const char *help;   /* NULL keeps it out of the help */
 };
 
-/* Ends with a zeroed row. */
+/* A letter comes just before its long spelling. Ends with a zeroed row. */
 extern const struct flag valgrind_flags[];
+
+/* Its help, and the tools that take it. The caller frees it. */
+char *valgrind_flag_describe(const struct flag *flag);

@@ -162,21 +162,3 @@ void valgrind_options_clear(struct valgrind_options *options)
     g_clear_pointer(&options->toggles, g_ptr_array_unref);
     g_clear_pointer(&options->words, g_ptr_array_unref);
 }
-
-char *valgrind_options_describe(void)
-{
-    GString *text = g_string_new(NULL);
-    unsigned tools = valgrind_flags[0].tools;
-    for (const struct flag *flag = valgrind_flags; flag->name; flag++) {
-        if (!flag->help)
-            continue;
-        g_string_append_printf(text, "  %s%s%s\n      %s", flag->name, flag->values ? "=" : "",
-                               flag->values ? flag->values : "", flag->help);
-        if (flag->tools != tools)
-            g_string_append_printf(text, " (%s)",
-                                   flag->tools & (flag->tools - 1) ? "cachegrind, callgrind"
-                                                                   : tool_name(flag->tools));
-        g_string_append_c(text, '\n');
-    }
-    return g_string_free(text, false);
-}

@@ -54,6 +54,3 @@ typedef struct valgrind_options ValgrindOptions; /* for g_auto */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ValgrindOptions, valgrind_options_clear)
 
 const char *tool_name(enum tool tool);
-
-/* The supported flags, a line for each, for --help. */
-char *valgrind_options_describe(void);

@@ -1,0 +1,38 @@
+"""What the tests of sampling share."""
+
+import ctypes
+import os
+import struct
+
+import pytest
+
+STACKS = "sampled/stacks.c"
+PERF_EVENT_OPEN = 298
+
+
+def can_sample(kernel=False, system=False):
+    """Asks the kernel itself, so that a fault in reckon cannot turn into a skip."""
+    software, cpu_clock, exclude_kernel = 1, 0, 1 << 5
+    attributes = struct.pack("IIQ24xQ16x", software, 64, cpu_clock, 0 if kernel else exclude_kernel)
+    pid, cpu = (-1, 0) if system else (0, -1)
+    descriptor = ctypes.CDLL(None).syscall(PERF_EVENT_OPEN, attributes, pid, cpu, -1, 0)
+    if descriptor >= 0:
+        os.close(descriptor)
+    return descriptor >= 0
+
+
+needs_sampling = pytest.mark.skipif(not can_sample(), reason="perf_event_open is refused here")
+
+
+def share(report, name, cost="self", event="cpu-clock"):
+    return sum(row[cost][event] for row in report["rows"] if row["name"] == name) / report["totals"][event]
+
+
+def paths(tree, event="cpu-clock"):
+    """From the JSON of `report --tree`: {names from the root: own cost}."""
+    stack, costs = [], {}
+    for row in tree["rows"]:
+        stack[row["depth"]:] = [row["name"]]
+        if row["self"][event]:
+            costs[tuple(stack)] = costs.get(tuple(stack), 0) + row["self"][event]
+    return costs

@@ -1,0 +1,176 @@
+"""Sampled `record`, and the call views of `report`."""
+
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from sampled import STACKS, can_sample, needs_sampling, paths, share
+
+pytestmark = needs_sampling
+
+WIDTHS = ["-m64", "-m32"]
+RECORD = ["record", "-e", "cpu-clock"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def is_recording(process):
+    """It sleeps in poll, the system call numbered 7, only once its events are on."""
+    return Path(f"/proc/{process.pid}/syscall").read_text().startswith("7 ")
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("shape", ["shares", "deep", "bounce", "wide", "realigned", "signalled", "clocks"])
+def test_stacks_reach_main_without_frame_pointers(reckon, program, shape, width):
+    reckon(*RECORD, "-g", program(STACKS, width), shape, 300)
+    report = reckon.json("report")
+    assert share(report, "main", "inclusive") >= 0.98
+    assert share(report, shape, "inclusive") >= 0.97
+
+
+def test_a_deep_stack_has_every_frame(reckon, program):
+    reckon(*RECORD, "-g", program(STACKS), "deep", 100)
+    hottest = max((costs := paths(reckon.json("report", "--tree"))), key=costs.get)
+    assert hottest[hottest.index("main"):] == ("main", "deep", *["descend"] * 2001, "shares", "heavy", "leaf", "spin")
+
+
+def test_callers_and_callees_divide_the_time(reckon, program):
+    reckon(*RECORD, "-g", program(STACKS), "shares", 400)
+    callers = reckon.json("report", "--callers", "leaf")
+    costs = {row["name"]: row["inclusive"]["cpu-clock"] for row in callers["rows"]}
+    assert list(costs) == ["heavy", "light"]
+    assert sum(costs.values()) == callers["function"]["inclusive"]["cpu-clock"]
+    assert costs["heavy"] / sum(costs.values()) == pytest.approx(0.75, abs=0.06)
+    assert [row["name"] for row in reckon.json("report", "--callees", "shares")["rows"][:2]] == ["heavy", "light"]
+    assert re.search(r" heavy .*\n.* leaf .*\n.* spin \(inlined\)", reckon("report", "--tree").stdout)
+    assert [row["depth"] for row in reckon.json("report", "--tree", "--top", 3)["rows"]] == [0, 1, 2]
+    assert " main " in reckon("report", "--inclusive", "--top", 5).stdout
+
+
+def test_totals_are_the_time_used_and_every_key_adds_up(reckon, program):
+    reckon(*RECORD, "-F", 1000, program(STACKS), "family", 150)
+    report = reckon.json("report")
+    assert report["totals"]["cpu-clock"] == report["samples"]["cpu-clock"] * 10**6
+    assert report["totals"]["cpu-clock"] == pytest.approx(300e6, rel=0.25)
+    assert "inclusive" not in report["rows"][0]
+    for key in ["function", "line", "file", "object", "opcode", "thread", "process"]:
+        assert sum(reckon.costs(key, "cpu-clock").values()) == report["totals"]["cpu-clock"]
+    assert share(reckon.json("report", "--by", "thread"), "worker") == pytest.approx(0.5, abs=0.15)
+    assert share(report, "leaf") > 0.8
+    assert "-g" in reckon("report", "--tree", status=2).stderr
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_annotation_agrees_with_objdump(reckon, program, width):
+    binary = program(STACKS, width)
+    reckon(*RECORD, "-g", binary, "shares", 100)
+    for function in ["leaf", "heavy", "main"]:
+        listing = reckon.native("objdump", f"--disassemble={function}", "--no-show-raw-insn", binary).stdout
+        expected = re.findall(r"^ +([0-9a-f]+):\t(\S+)", listing, re.MULTILINE)
+        rows = reckon.json("annotate", function)["instructions"]
+        assert [(row["address"][2:], row["text"].split()[0]) for row in rows] == expected
+
+
+def test_a_group_of_other_events_with_a_period(reckon, program):
+    reckon("record", "-e", "{page-faults,minor-faults}", "-c", 1, program(STACKS), "faults", 0)
+    for event in ["page-faults", "minor-faults"]:
+        assert reckon.costs(event=event)["faults"] == 1000
+    reckon("record", "-e", "page-faults", "-c", 10, program(STACKS), "faults", 0)
+    assert reckon.costs(event="page-faults")["faults"] == pytest.approx(1000, abs=10 * os.cpu_count())
+
+
+@pytest.mark.skipif(not can_sample(kernel=True), reason="kernel mode cannot be sampled here")
+def test_kernel_frames_continue_the_user_stack(reckon, program):
+    if Path("/proc/kallsyms").read_text().startswith("0" * 16):
+        pytest.skip("the kernel hides its addresses")
+    reckon(*RECORD, "-g", program(STACKS), "calls_kernel", 150)
+    stacks = [" ".join(path) for path in paths(reckon.json("report", "--tree"))]
+    assert any(re.search(r"main calls_kernel \w*getppid entry_SYSCALL\w+ do_syscall_64", stack) for stack in stacks)
+
+
+def test_generated_code_is_named_and_unwound(reckon, program):
+    pid = int(reckon(*RECORD, "-g", program("sampled/generated_loop.c")).stdout)
+    Path(f"/tmp/perf-{pid}.map").unlink()
+    assert share(reckon.json("report"), "generated loop") > 0.8
+    assert [row["name"] for row in reckon.json("report", "--callers", "generated loop")["rows"]] == ["main"]
+
+
+@pytest.mark.parametrize("ending", ["command", "signal", "exit"])
+def test_a_running_process(reckon, program, ending):
+    with reckon.start(program(STACKS), "family", 60000) as target:
+        wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) == 2)
+        timer = ["sleep", 0.3] if ending == "command" else []
+        with reckon.start(reckon.path, *RECORD, "-g", "-p", target.pid, *timer) as recorder:
+            if not timer:
+                wait_until(lambda: is_recording(recorder))
+                time.sleep(0.3)
+                (recorder if ending == "signal" else target).send_signal(signal.SIGTERM)
+            assert recorder.wait(30) == 0
+        os.killpg(target.pid, signal.SIGKILL)
+    assert share(reckon.json("report"), "worker", "inclusive") > 0.9
+    assert reckon.json("report", "--by", "thread")["rows"][0]["name"] == "worker"
+
+
+@pytest.mark.skipif(not can_sample(system=True), reason="the whole system cannot be sampled here")
+def test_the_whole_system(reckon, program):
+    with reckon.start(program(STACKS), "shares", 60000) as target:
+        reckon(*RECORD, "-a", "-F", 500, "sleep", 0.2)
+        target.kill()
+    rows = reckon.json("report", "--by", "process")["rows"]
+    assert [row["name"] for row in rows if row["pid"] == target.pid] == ["stacks"]
+    assert reckon.costs(event="cpu-clock")["leaf"] > 0
+
+
+def test_lost_samples_are_reported(reckon, program):
+    """The command stops its recorder while it works, so the ring overflows."""
+    script = f"kill -STOP $PPID; {program(STACKS)} shares 400; kill -CONT $PPID"
+    assert "samples were lost" in reckon(*RECORD, "-g", "sh", "-c", script).stderr
+    report = reckon.json("report")
+    assert int(report["facts"]["lost-samples"]) + report["samples"]["cpu-clock"] == pytest.approx(1600, rel=0.25)
+
+
+def test_the_command_keeps_its_streams_and_status(reckon):
+    result = reckon(*RECORD, "-q", "sh", "-c", "cat; ls /proc/$$/fd; exit 7", input="text\n", status=7)
+    assert (result.stdout.split(), result.stderr) == (["text", "0", "1", "2"], "")
+    reckon(*RECORD, "sh", "-c", "kill -TERM $PPID; exec sleep 30", status=128 + signal.SIGTERM)
+    assert reckon.json("report")["exit_status"] == 128 + signal.SIGTERM
+    reckon(*RECORD, "no-such-program", status=127)
+    reckon(*RECORD, "/dev/null", status=126)
+
+
+def test_a_run_without_samples_can_be_reported(reckon):
+    reckon(*RECORD, "-F", 1, "true")
+    assert reckon.json("report")["totals"] == {"cpu-clock": 0}
+
+
+def test_a_refusal_names_the_remedy_and_runs_nothing(reckon, program):
+    result = reckon.native(program("support/container.c"), reckon.path, "record", "touch", "ran", status=125)
+    assert "perf_event_open" in result.stderr and "--exact" in result.stderr
+    assert not list(reckon.directory.iterdir())
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("", "name a program"),
+        ("--exact", "name a program"),
+        ("-e cpu-clok true", "cpu-clock"),
+        ("-e flops true", "--exact"),
+        ("-e cpu-clock -c 5 true", "at least 10000"),
+        ("-F 99999999 true", "perf_event_max_sample_rate"),
+        ("-F 5 -c 5 true", "either -F or -c"),
+        ("-p x", "process IDs"),
+        ("-p 2147483647", "no process 2147483647"),
+        ("--exact -F 5 true", "for sampling"),
+    ],
+)
+def test_errors_name_their_cause(reckon, arguments, cause):
+    assert cause in reckon("record", *arguments.split(), status=125).stderr

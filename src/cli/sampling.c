@@ -6,6 +6,7 @@
 #include "profile/file.h"
 #include "resolve/resolve.h"
 #include "sample/recorder.h"
+#include "sample/thinning.h"
 
 bool sampling_flags_absent(const struct sampling_flags *flags, char **command, GError **error)
 {
@@ -139,6 +140,8 @@ struct profile *collect_samples(const struct sampling_flags *flags, const char *
     g_autofree char *target = describe_target(flags, command);
     profile_set_fact(profile, "command", target);
     origin_set_facts(profile);
-    bool saved = resolver_finish(resolver, profile, error) && profile_output_commit(output, profile, error);
-    return saved ? g_steal_pointer(&profile) : NULL;
+    if (!resolver_finish(resolver, profile, error))
+        return NULL;
+    thin_code(profile);
+    return profile_output_commit(output, profile, error) ? g_steal_pointer(&profile) : NULL;
 }

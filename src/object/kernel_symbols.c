@@ -26,30 +26,36 @@ static bool parse_line(char *line, struct symbol *symbol)
     return true;
 }
 
-struct kernel_symbols kernel_symbols_load(const char *anchor)
+struct kernel_symbols *kernel_symbols_load(void)
 {
-    struct kernel_symbols symbols = {0};
-    if (!g_file_get_contents("/proc/kallsyms", &symbols.text, NULL, NULL))
-        return symbols;
-    char *anchor_name = NULL;
-    uint64_t anchor_address = anchor ? strtoull(anchor, &anchor_name, 16) : 0;
-    bool anchored = !anchor;
-    for (char *rest = symbols.text, *line = NULL; (line = strsep(&rest, "\n"));) {
+    struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
+    g_file_get_contents("/proc/kallsyms", &symbols->text, NULL, NULL);
+    for (char *rest = symbols->text, *line = NULL; (line = strsep(&rest, "\n"));) {
         struct symbol symbol;
         if (!parse_line(line, &symbol))
             continue;
-        if (anchor && symbol.address == anchor_address && *anchor_name)
-            anchored |= g_str_equal(symbol.name, anchor_name + 1);
-        ARRAY_PUSH(symbols.functions.all, symbol);
+        if (g_str_equal(symbol.name, "_text") || g_str_equal(symbol.name, "_stext"))
+            ARRAY_PUSH(symbols->anchors.all, symbol);
+        ARRAY_PUSH(symbols->functions.all, symbol);
     }
-    if (!anchored)
-        symbols.functions.all.count = 0;
-    symbol_list_settle(&symbols.functions);
+    symbol_list_settle(&symbols->functions);
     return symbols;
 }
 
-void kernel_symbols_clear(struct kernel_symbols *symbols)
+void kernel_symbols_free(struct kernel_symbols *symbols)
 {
     g_free(symbols->functions.all.items);
+    g_free(symbols->anchors.all.items);
     g_free(symbols->text);
+    g_free(symbols);
+}
+
+bool kernel_symbols_have(const struct kernel_symbols *symbols, const char *anchor)
+{
+    char *name = NULL;
+    uint64_t address = strtoull(anchor, &name, 16);
+    for (size_t i = 0; *name && i < symbols->anchors.all.count; i++)
+        if (g_str_equal(symbols->anchors.all.items[i].name, name + 1))
+            return symbols->anchors.all.items[i].address == address;
+    return false;
 }

@@ -5,10 +5,14 @@
 
 struct kernel_symbols {
     struct symbol_list functions; /* settled; empty when the kernel hides its addresses */
+    struct symbol_list anchors;   /* the symbols at the start of its code */
     char *text;                   /* holds the names */
 };
 
-/* `anchor` is NULL, or "ADDRESS NAME" of a symbol; unless that is still its address, there are no functions.
- */
-struct kernel_symbols kernel_symbols_load(const char *anchor);
-void kernel_symbols_clear(struct kernel_symbols *symbols);
+struct kernel_symbols *kernel_symbols_load(void);
+void kernel_symbols_free(struct kernel_symbols *symbols);
+typedef struct kernel_symbols KernelSymbols; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelSymbols, kernel_symbols_free)
+
+/* Whether the symbol in "ADDRESS NAME" is still at that address, as it is until the next boot. */
+bool kernel_symbols_have(const struct kernel_symbols *symbols, const char *anchor);

@@ -88,9 +88,23 @@ void profile_add_notice(struct profile *profile, const char *format, ...)
     ARRAY_PUSH(profile->notices, profile_intern(profile, text));
 }
 
+static void widen_rows(struct profile *profile)
+{
+    size_t width = profile->events.count;
+    size_t rows = profile->cost_values.count / width;
+    ARRAY_RESERVE(profile->cost_values, rows);
+    profile->cost_values.count += rows;
+    for (uint64_t *values = profile->cost_values.items; rows-- > 0;) {
+        memmove(values + rows * (width + 1), values + rows * width, width * sizeof *values);
+        values[rows * (width + 1) + width] = 0;
+    }
+    profile->pools->slot_count = 0; /* so that the rows are indexed anew */
+}
+
 uint32_t profile_add_event(struct profile *profile, struct profile_event event)
 {
-    g_assert(profile->cost_values.count == 0);
+    if (profile->cost_values.count)
+        widen_rows(profile);
     event.name = profile_intern(profile, event.name);
     event.note = profile_intern(profile, event.note);
     return (uint32_t)ARRAY_PUSH(profile->events, event);

@@ -33,6 +33,7 @@ struct profile_event {
 
 /* The object, and its one function, that stands for frames missing from the middle of a sampled stack. */
 #define PROFILE_GAP_NAME "[truncated]"
+#define PROFILE_KERNEL_NAME "[kernel]"
 
 enum object_kind {
     OBJECT_FILE,      /* a mapped file */
@@ -253,7 +254,7 @@ void profile_set_fact(struct profile *profile, const char *key, const char *valu
 const char *profile_fact(const struct profile *profile, const char *key);
 void profile_add_notice(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Copies the event's strings. All events are added before the first cost row. */
+/* Copies the event's strings. The cost rows that there are gain a zero for it. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 uint32_t profile_find_event(const struct profile *profile, const char *name);
 const char *event_source_name(enum event_source source);

@@ -66,7 +66,7 @@ struct modules *modules_new(struct profile *profile, struct tasks *tasks, const 
                                 .all = g_ptr_array_new_with_free_func(free_module),
                                 .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                 .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
-    modules->kernel = add_module(modules, OBJECT_KERNEL, "[kernel]");
+    modules->kernel = add_module(modules, OBJECT_KERNEL, PROFILE_KERNEL_NAME);
     modules->unknown = add_module(modules, OBJECT_GENERATED, "[unknown]");
     modules->gap = add_module(modules, OBJECT_GENERATED, PROFILE_GAP_NAME);
     return modules;
@@ -269,7 +269,7 @@ static void enter_object(struct modules *modules, struct module *module)
     module->index = (uint32_t)ARRAY_PUSH(modules->profile->objects, module->object);
     if (module->object.kind == OBJECT_VDSO && module->file)
         profile_add_code(modules->profile, module->index, 0, module->file->image, module->file->size);
-    if (module->object.kind == OBJECT_FILE && origin->object_seen)
+    if ((module->object.kind == OBJECT_FILE || module == modules->kernel) && origin->object_seen)
         origin->object_seen(origin->context, module->object.path, &module->object.identity);
 }
 

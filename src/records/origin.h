@@ -8,7 +8,7 @@ struct record_origin {
     bool other_host; /* so a file of the same name is not the same file unless its build ID says so */
     bool other_architecture;
 
-    /* Told of each file when its code is first sampled. May be NULL. */
+    /* Told of each file, and the kernel, when its code is first sampled. May be NULL. */
     void (*object_seen)(void *context, const char *path, const struct file_identity *identity);
     void *context;
 };

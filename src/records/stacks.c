@@ -2,7 +2,7 @@
  * The kernel copies only the top of a stack. To keep the root of a deeper one, the walk goes on in the
  * running thread's own memory, provided that the frame at which the copy ended is still there. Failing
  * that, it joins the thread's last whole stack where they share a frame, or else hangs, below a gap, from
- * the outer frames that all the thread's deep stacks have had.
+ * the outer frames that most of the thread's stacks have had.
  */
 #include "records/stacks.h"
 
@@ -15,12 +15,13 @@
 struct known_activation {
     struct activation activation;
     uint32_t frame;
+    uint64_t since; /* how many whole stacks came before the first that had it */
 };
 
 struct history {
     ARRAY(struct known_activation) last; /* the last whole stack, outermost first */
     uint64_t round;                      /* in which its outer part was read */
-    size_t trunk;                        /* how many of its frames the deep stacks share; zero before any */
+    uint64_t whole_count, gap_count;
 };
 
 struct stacks {
@@ -106,14 +107,14 @@ static uint32_t continue_history(struct stacks *stacks, struct history *history,
         if (depth < history->last.count && history->last.items[depth].activation.place == activation.place) {
             history->last.items[depth].activation = activation;
         } else {
-            /* The first frame to differ is still the same function, as the same call led to it. */
-            history->trunk = MIN(history->trunk, depth + 1);
             history->last.count = depth;
-            struct known_activation known = {activation, descend(stacks, frame, activation.place)};
+            struct known_activation known = {activation, descend(stacks, frame, activation.place),
+                                             history->whole_count};
             ARRAY_PUSH(history->last, known);
         }
         frame = history->last.items[depth].frame;
     }
+    history->whole_count++;
     return frame;
 }
 
@@ -159,6 +160,26 @@ static bool walk_on_live(struct stacks *stacks, const struct thread *thread)
     return false;
 }
 
+/*
+ * The innermost frame above the walk whose function most of the thread's stacks have had. The first frame
+ * that has not lasted is still of that function, as the same call led to it.
+ */
+static uint32_t lasting_frame(const struct stacks *stacks, const struct history *history)
+{
+    uint64_t cut = stacks->walk.found.items[stacks->walk.found.count - 1].stack_pointer;
+    uint32_t frame = PROFILE_NONE;
+    for (size_t i = 0; i < history->last.count && history->last.items[i].activation.stack_pointer > cut;
+         i++) {
+        const struct known_activation *known = &history->last.items[i];
+        bool lasted = 2 * (history->whole_count - known->since) > history->whole_count + history->gap_count;
+        if (lasted || i > 0)
+            frame = known->frame;
+        if (!lasted)
+            break;
+    }
+    return frame;
+}
+
 static uint32_t add_deep_stack(struct stacks *stacks, struct history *history, const struct thread *thread)
 {
     bool live = stacks->origin->live;
@@ -168,19 +189,13 @@ static uint32_t add_deep_stack(struct stacks *stacks, struct history *history, c
         shared = 0;
     if (shared == SIZE_MAX) {
         stacks->with_gap++;
-        size_t trunk = MIN(history->trunk, history->last.count);
-        uint64_t cut = stacks->walk.found.items[stacks->walk.found.count - 1].stack_pointer;
-        while (trunk && history->last.items[trunk - 1].activation.stack_pointer <= cut)
-            trunk--;
-        uint32_t root = trunk ? history->last.items[trunk - 1].frame : PROFILE_NONE;
+        history->gap_count++;
+        uint32_t root = live ? lasting_frame(stacks, history) : PROFILE_NONE;
         return descend_callers(stacks, descend(stacks, root, modules_gap_place(stacks->modules)));
     }
     stacks->completed_later++;
     history->round = stacks->round;
-    uint32_t frame = continue_history(stacks, history, shared);
-    if (!history->trunk)
-        history->trunk = history->last.count;
-    return frame;
+    return continue_history(stacks, history, shared);
 }
 
 /* Returns the frame of the caller of the walk's innermost activation. */
@@ -194,8 +209,7 @@ static uint32_t add_user_callers(struct stacks *stacks, const struct thread *thr
     if (outcome == UNWIND_CUT && (sample->stack_is_full || stacks->origin->live))
         return add_deep_stack(stacks, history, thread);
     stacks->ended_early += outcome != UNWIND_ROOT;
-    /* A shallow stack says nothing of the deep ones, and must not wear down their trunk. */
-    if (outcome != UNWIND_ROOT || (history->trunk && stacks->origin->live))
+    if (outcome != UNWIND_ROOT)
         return descend_callers(stacks, PROFILE_NONE);
     return continue_history(stacks, history, 0);
 }
@@ -284,19 +298,20 @@ uint32_t stacks_add(struct stacks *stacks, const struct thread *thread, const st
 
 void stacks_finish(struct stacks *stacks)
 {
-    if (stacks->completed_later)
+    uint64_t negligible = 1 + stacks->walked / 100;
+    if (stacks->completed_later > negligible)
         profile_add_notice(stacks->profile,
                            "%" PRIu64 " of %" PRIu64
                            " stacks were deeper than the kernel's copy; their outer "
                            "frames are those that the thread had at about the same time",
                            stacks->completed_later, stacks->walked);
-    if (stacks->with_gap)
+    if (stacks->with_gap > negligible)
         profile_add_notice(stacks->profile,
                            "%" PRIu64 " of %" PRIu64
                            " stacks were too deep to be kept whole; " PROFILE_GAP_NAME
                            " stands for their missing frames",
                            stacks->with_gap, stacks->walked);
-    if (stacks->ended_early > 1 + stacks->walked / 100)
+    if (stacks->ended_early > negligible)
         profile_add_notice(stacks->profile,
                            "%" PRIu64 " of %" PRIu64
                            " stacks end early, in code that is missing or has neither "

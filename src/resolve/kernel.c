@@ -7,21 +7,47 @@
 
 static struct extent find_symbol(const void *context, uint64_t address)
 {
-    const struct symbol *symbol = symbol_list_next(context, address);
+    const struct kernel_symbols *symbols = context;
+    const struct symbol *symbol = symbols ? symbol_list_next(&symbols->functions, address) : NULL;
     return symbol ? (struct extent){symbol->address, symbol->size, symbol} : (struct extent){0};
 }
 
-void kernel_resolve(struct part *part)
+static void *load(G_GNUC_UNUSED void *unused)
+{
+    return kernel_symbols_load();
+}
+
+GThread *kernel_prefetch(void)
+{
+    return g_thread_try_new("reckon-kernel", load, NULL, NULL);
+}
+
+void kernel_prefetch_abandon(GThread *loader)
+{
+    kernel_symbols_free(g_thread_join(loader));
+}
+
+/* NULL unless the profile was made with this kernel where it is now. */
+static struct kernel_symbols *find_symbols(const struct profile *profile, GThread **loader)
 {
     struct utsname running;
-    struct kernel_symbols symbols = {0};
-    if (uname(&running) == 0 && g_strcmp0(profile_fact(part->profile, "kernel"), running.release) == 0)
-        symbols = kernel_symbols_load(profile_fact(part->profile, "kernel-anchor"));
-    if (!symbols.functions.all.count)
+    if (uname(&running) != 0 || g_strcmp0(profile_fact(profile, "kernel"), running.release) != 0)
+        return NULL;
+    g_autoptr(KernelSymbols) symbols =
+        *loader ? g_thread_join(g_steal_pointer(loader)) : kernel_symbols_load();
+    const char *anchor = profile_fact(profile, "kernel-anchor");
+    bool usable = anchor ? kernel_symbols_have(symbols, anchor) : symbols->functions.all.count > 0;
+    return usable ? g_steal_pointer(&symbols) : NULL;
+}
+
+void kernel_resolve(struct part *part, GThread **loader)
+{
+    g_autoptr(KernelSymbols) symbols = find_symbols(part->profile, loader);
+    if (!symbols)
         profile_add_notice(part->result,
                            "kernel functions have no names: they come from /proc/kallsyms, which "
                            "hides its addresses (kernel.kptr_restrict) or is of another boot");
-    struct extents extents = extents_find(part, NULL, find_symbol, &symbols.functions);
+    struct extents extents = extents_find(part, NULL, find_symbol, symbols);
     for (size_t i = 0; i < extents.all.count; i++) {
         struct extent extent = extents.all.items[i];
         struct symbol unnamed = {.address = extent.address};
@@ -31,5 +57,4 @@ void kernel_resolve(struct part *part)
             &(struct code_origin){0});
     }
     g_free(extents.all.items);
-    kernel_symbols_clear(&symbols);
 }

@@ -3,4 +3,9 @@
 
 #include "resolve/part.h"
 
-void kernel_resolve(struct part *part);
+/* Starts to load the kernel's symbols, which is slow. */
+GThread *kernel_prefetch(void);
+void kernel_prefetch_abandon(GThread *loader);
+
+/* Takes over *loader, which may be NULL. */
+void kernel_resolve(struct part *part, GThread **loader);

@@ -11,17 +11,18 @@
 
 struct resolver {
     struct shelf *shelf;
+    GThread *kernel_loader;
 };
 
 struct resolution {
-    struct shelf *shelf;
+    struct resolver *resolver;
     struct jit_logs *logs; /* by process */
     GPtrArray *queue;      /* the parts with sites, largest first */
 };
 
 struct resolver *resolver_new(void)
 {
-    struct resolver *resolver = g_new(struct resolver, 1);
+    struct resolver *resolver = g_new0(struct resolver, 1);
     resolver->shelf = shelf_new();
     return resolver;
 }
@@ -30,13 +31,17 @@ void resolver_free(struct resolver *resolver)
 {
     if (!resolver)
         return;
+    g_clear_pointer(&resolver->kernel_loader, kernel_prefetch_abandon);
     shelf_free(resolver->shelf);
     g_free(resolver);
 }
 
 void resolver_prefetch(struct resolver *resolver, const char *path, struct file_identity identity)
 {
-    shelf_prefetch(resolver->shelf, path, identity);
+    if (!g_str_equal(path, PROFILE_KERNEL_NAME))
+        shelf_prefetch(resolver->shelf, path, identity);
+    else if (!resolver->kernel_loader)
+        resolver->kernel_loader = kernel_prefetch();
 }
 
 static void resolve_file(struct part *part, struct shelf *shelf)
@@ -55,7 +60,7 @@ static void resolve_part(void *context, size_t index)
     struct part *part = resolution->queue->pdata[index];
     switch (part_object(part)->kind) {
     case OBJECT_FILE:
-        resolve_file(part, resolution->shelf);
+        resolve_file(part, resolution->resolver->shelf);
         break;
     case OBJECT_VDSO:
         vdso_resolve(part);
@@ -64,7 +69,7 @@ static void resolve_part(void *context, size_t index)
         generated_resolve(part, resolution->logs);
         break;
     case OBJECT_KERNEL:
-        kernel_resolve(part);
+        kernel_resolve(part, &resolution->resolver->kernel_loader);
         break;
     }
 }
@@ -127,7 +132,7 @@ bool resolver_finish(struct resolver *resolver, struct profile *profile, GError 
         logs[i] = jit_logs_load(profile, i);
 
     g_ptr_array_sort(queue, compare_sizes);
-    parallel_for(queue->len, resolve_part, &(struct resolution){resolver->shelf, logs, queue});
+    parallel_for(queue->len, resolve_part, &(struct resolution){resolver, logs, queue});
     parts_merge(profile, parts, profile->objects.count);
     variables_name(profile, resolver->shelf);
     source_text_add(profile);

@@ -1,1 +1,1 @@
-reckon_module(sample records native)
+reckon_module(sample records native disasm)

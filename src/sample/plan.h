@@ -23,7 +23,7 @@ struct sample_plan {
     ARRAY(pid_t) processes;
     bool system_wide;
 
-    /* Told of each file when its code is first sampled. May be NULL. */
+    /* Told of each file, and the kernel, when its code is first sampled. May be NULL. */
     void (*object_seen)(void *context, const char *path, const struct file_identity *identity);
     void *context;
 };

@@ -74,7 +74,7 @@ static bool ask_for_less(const struct opening *opening, const struct planned_eve
     }
     if ((cause != EACCES && cause != EPERM) || attr->exclude_kernel || planned->modes_given)
         return false;
-    attr->exclude_kernel = attr->exclude_hv = 1;
+    attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
     profile_add_notice(
         builder_profile(opening->builder),
         "only user mode was sampled; the kernel too needs 'sysctl kernel.perf_event_paranoid=1'");

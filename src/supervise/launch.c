@@ -9,6 +9,8 @@
 #include <sys/personality.h>
 #include <unistd.h>
 
+const char *const engine_clean_environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", NULL};
+
 /* Installed, reckon is in bin; in a build tree it is at the top. */
 static int open_engine(GError **error)
 {
@@ -41,10 +43,9 @@ static bool write_first_record(const struct arena *arena, uint32_t slot, const c
 
 static char **make_environment(const struct engine_options *options, int arena, uint32_t slot)
 {
-    static const char *const clean[] = {"PATH=/usr/local/bin:/usr/bin:/bin", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder,
-                        (const char **)(options->clean_environment ? clean : (const char **)environ));
+    g_strv_builder_addv(builder, (const char **)(options->clean_environment ? engine_clean_environment
+                                                                            : (const char **)environ));
     g_autofree char *handoff =
         g_strdup_printf(HANDOFF_VARIABLE "%0*d%0*u", HANDOFF_DIGITS, arena, HANDOFF_DIGITS, slot);
     g_strv_builder_add(builder, handoff);

@@ -35,6 +35,8 @@ struct engine_options {
 /* The highest level that this processor reaches, up to `most`; ISA_NATIVE below them all. */
 enum engine_isa engine_isa_up_to(enum engine_isa most);
 
+extern const char *const engine_clean_environment[];
+
 /* Takes "native", "x86-64-v2", "x86-64-v3" or "x86-64-v4". */
 bool engine_isa_parse(const char *name, enum engine_isa *isa, GError **error);
 

@@ -1,6 +1,7 @@
 #include "analyse/breakdown.h"
 
 #include "analyse/grouping.h"
+#include "analyse/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,4 +78,14 @@ void breakdown_free(struct breakdown *breakdown)
     g_free(breakdown->loops.items);
     g_string_chunk_free(breakdown->names);
     g_free(breakdown);
+}
+
+double breakdown_cycles_per_instruction(const struct breakdown *breakdown, const struct breakdown_row *row)
+{
+    uint32_t cycles = profile_find_event(breakdown->profile, "cycles");
+    uint32_t instructions = cycles == PROFILE_NONE ? cycles : exact_event(breakdown->profile, "instructions");
+    const uint64_t *costs = breakdown_costs(breakdown, row->costs);
+    return instructions != PROFILE_NONE && costs[instructions]
+               ? (double)costs[cycles] / (double)costs[instructions]
+               : 0;
 }

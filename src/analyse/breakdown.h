@@ -67,6 +67,9 @@ static inline uint64_t breakdown_calls(const struct breakdown *breakdown, const 
                                                              : 0;
 }
 
+/* Sampled cycles over exact instructions; zero unless the row has both. */
+double breakdown_cycles_per_instruction(const struct breakdown *breakdown, const struct breakdown_row *row);
+
 /* By region: the cost row of a region together with those inside it. */
 static inline uint32_t breakdown_region_inclusive(const struct breakdown_row *row)
 {

@@ -73,6 +73,8 @@ struct profile *collect_profile(const struct engine_flags *flags, char **command
     g_autoptr(Profile) profile = run_engine(flags, &options, &stopped);
     if (profile && stopped)
         profile_add_notice(profile, "the run was stopped early: %s", stopped->message);
+    else if (profile && flags->amend)
+        flags->amend(flags->amend_context, profile);
     if (profile &&
         !(resolver_finish(resolver, profile, error) && profile_output_commit(output, profile, error)))
         return NULL;

@@ -15,6 +15,10 @@ struct engine_flags {
     bool call_graph;
     const char *only; /* globs between commas */
     struct simulation_flags simulation;
+
+    /* Adds to the profile of a run that was not stopped, before it is resolved. May be NULL. */
+    void (*amend)(void *context, struct profile *profile);
+    void *amend_context;
 };
 
 /* Rows for a command's table of options. */

@@ -2,6 +2,7 @@
 #include "cli/collection.h"
 #include "cli/next_step.h"
 #include "cli/output.h"
+#include "cli/second_run.h"
 #include "cli/settings.h"
 #include "present/summary.h"
 
@@ -40,14 +41,18 @@ static int run_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {.sample_time = true};
     const char *path = DEFAULT_PROFILE;
+    bool twice = false;
     const struct option_spec options[] = {
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
+        {"twice", 0, NULL, "Take time and hardware events from a second, native run", .flag = &twice},
         ENGINE_OPTIONS(engine),
         {0},
     };
     char **command = options_parse(&run_command, options, argc, argv, error);
     struct settings settings;
-    if (!command || !settings_load(&settings, error))
+    g_auto(SecondRun) second = {0};
+    if (!command || !settings_load(&settings, error) ||
+        (twice && !second_run_arrange(&second, &engine, command, error)))
         return 0;
     g_autoptr(Profile) profile = collect_profile(&engine, command, path, error);
     struct selection selection;

@@ -4,9 +4,18 @@
 #include "cli/collection.h"
 #include "sample/plan.h"
 
-/* Fails, before anything has run, if the second run could not be sampled. */
-bool second_run_plan(struct sample_plan *plan, const struct engine_flags *flags, char **command,
-                     GError **error);
+struct second_run {
+    struct sample_plan plan;
+    off_t input_position; /* of standard input before the first run, or negative */
+};
 
-/* `input_position` is where standard input was before the first run. A failure becomes a notice. */
-void second_run_add(const struct sample_plan *plan, off_t input_position, struct profile *exact);
+/*
+ * Arranges in `flags` for the second run, in place of sampling under the engine. `second` starts as zeroes
+ * and must outlive the run. Fails, before anything has run, if this machine cannot sample.
+ */
+bool second_run_arrange(struct second_run *second, struct engine_flags *flags, char **command,
+                        GError **error);
+
+void second_run_clear(struct second_run *second);
+typedef struct second_run SecondRun; /* for g_auto */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SecondRun, second_run_clear)

@@ -22,6 +22,12 @@ static void put_heading(struct page *page, const struct annotation *annotation)
                 event->name, source, figure_percent(annotation->cost, event->total).text);
     page_end_line(page);
     put_notices(page, profile);
+    size_t stored = 0;
+    profile_code_at(profile, function->object, function->address, &stored);
+    if (!annotation->listing.counted && stored < function->size)
+        page_put_wrapped(page, STYLE_WARNING,
+                         "The profile lacks this function's other code, so only sampled instructions and "
+                         "calls are listed.");
 }
 
 static void G_GNUC_PRINTF(3, 4) put_legend_entry(struct page *page, const char *term, const char *format, ...)

@@ -54,6 +54,9 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
     if (breakdown_calls(breakdown, row))
         json_object_set_new(item, "calls", json_count(breakdown_calls(breakdown, row)));
     json_set_peak(item, breakdown, row);
+    double cycles = breakdown_cycles_per_instruction(breakdown, row);
+    if (cycles > 0)
+        json_object_set_new(item, "cycles_per_instruction", json_real(cycles));
     return item;
 }
 

@@ -144,6 +144,15 @@ static void add_time_per_call(const struct cursor *at)
     add_time_each(at, is_timed(at) ? calls_at(at) : 0);
 }
 
+static void add_cycles_per_instruction(const struct cursor *at)
+{
+    char text[32] = "";
+    double ratio = breakdown_cycles_per_instruction(at->breakdown, at->row);
+    if (ratio > 0)
+        g_snprintf(text, sizeof text, "%.2f", ratio);
+    table_add_cell(at->table, STYLE_PLAIN, text);
+}
+
 static void add_vector_width(const struct cursor *at)
 {
     char text[16] = "";
@@ -192,10 +201,11 @@ static const struct column {
     const char *title;
     enum column_kind kind;
     void (*add)(const struct cursor *at);
-} layouts[BREAKDOWN_KEY_COUNT][9] = {
+} layouts[BREAKDOWN_KEY_COUNT][10] = {
     [BY_FUNCTION] = {{"inclusive", COLUMN_NUMBER, add_inclusive_share},
                      {"calls", COLUMN_NUMBER, add_calls},
                      {"per call", COLUMN_NUMBER, add_time_per_call},
+                     {"CPI", COLUMN_NUMBER, add_cycles_per_instruction},
                      {"imbalance", COLUMN_NUMBER, add_imbalance},
                      {"function", COLUMN_NAME, add_name},
                      {"object", COLUMN_NAME, add_object},
@@ -210,6 +220,7 @@ static const struct column {
     [BY_LOOP] = {{"entries", COLUMN_NUMBER, add_entries},
                  {"mean trips", COLUMN_NUMBER, add_trips},
                  {"per trip", COLUMN_NUMBER, add_time_per_trip},
+                 {"CPI", COLUMN_NUMBER, add_cycles_per_instruction},
                  {"loop", COLUMN_NAME, add_name},
                  {"source", COLUMN_EXTRA, add_place},
                  {"object", COLUMN_EXTRA, add_object}},

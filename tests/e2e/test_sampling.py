@@ -174,3 +174,47 @@ def test_a_refusal_names_the_remedy_and_runs_nothing(reckon, program):
 )
 def test_errors_name_their_cause(reckon, arguments, cause):
     assert cause in reckon("record", *arguments.split(), status=125).stderr
+
+
+def test_a_user_without_privileges_gets_call_graphs(reckon, program):
+    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
+        pytest.skip("kernel.perf_event_paranoid is not 2")
+    result = reckon.native(*drop, reckon.path, *RECORD, "-g", program(STACKS), "deep", 200)
+    assert "only user mode" in result.stderr
+    assert share(reckon.json("report"), "main", "inclusive") >= 0.98
+    for arguments in [["-a"], ["-e", "cpu-clock:k"], ["-e", "context-switches"]]:
+        assert "paranoid" in reckon.native(*drop, reckon.path, "record", *arguments, "true", status=125).stderr
+
+
+def test_a_large_program_keeps_the_code_that_matters(reckon):
+    compiler = reckon.native("g++", "-print-prog-name=cc1plus").stdout.strip()
+    source = "".join(f"int f{i}(int n) {{ int s = 0; while (n--) s += n * {i} % 7; return s; }}" for i in range(150))
+    reckon(*RECORD, "-g", compiler, "-quiet", "-O2", "-o", "/dev/null", input=source)
+    report = reckon.json("report")
+    stack_dump_size = 8192
+    assert (reckon.directory / "reckon.data").stat().st_size < report["samples"]["cpu-clock"] * stack_dump_size / 5
+    without_code = reckon.costs("opcode", "cpu-clock").get("[no code]", 0)
+    assert without_code == reckon.costs("object", "cpu-clock").get("[kernel]", 0)
+    assert "only sampled instructions and calls" in reckon("annotate", "toplev::main").stdout
+    assert "(bad)" not in reckon("annotate", "toplev::main").stdout
+
+
+def test_twice_puts_native_time_beside_exact_counts(reckon, program):
+    (reckon.directory / "input").write_text("shares 150\n")
+    with open(reckon.directory / "input") as arguments:
+        result = reckon("run", "--twice", "xargs", program(STACKS), stdin=arguments)
+    assert "second, native run" in result.stderr
+    report = reckon.json("report")
+    rows = {row["name"]: row["self"] for row in report["rows"]}
+    assert "engine-clock" not in report["totals"]
+    assert share(report, "leaf") > 0.9 and rows["leaf"]["instructions"] > 0
+    for key in ["function", "thread"]:
+        assert sum(reckon.costs(key, "cpu-clock").values()) == report["totals"]["cpu-clock"]
+        assert sum(reckon.costs(key).values()) == report["totals"]["instructions"]
+
+
+def test_twice_keeps_code_that_only_the_second_run_reached(reckon, program):
+    reckon("run", "--twice", "sh", "-c", f"test -e ran && {program(STACKS)} shares 50; touch ran")
+    leaf = next(row["self"] for row in reckon.json("report")["rows"] if row["name"] == "leaf")
+    assert leaf["instructions"] == 0 and leaf["cpu-clock"] > 0

@@ -1,1 +1,1 @@
-reckon_module(sample records native disasm)
+reckon_module(sample records native count disasm)

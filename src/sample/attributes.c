@@ -1,5 +1,7 @@
 #include "sample/attributes.h"
 
+#include "count/access.h"
+
 #include <asm/perf_regs.h>
 #include <inttypes.h>
 #include <time.h>
@@ -54,18 +56,11 @@ size_t wanted_ring_size(const struct sample_plan *plan, size_t cpus)
     return size;
 }
 
-static uint64_t highest_frequency(void)
-{
-    g_autofree char *text = NULL;
-    bool known = g_file_get_contents("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL);
-    return known ? g_ascii_strtoull(text, NULL, 10) : UINT64_MAX;
-}
-
 static bool set_rate(const struct sample_plan *plan, struct perf_event_attr *attr, GError **error)
 {
     bool is_rare = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
     bool is_timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-    uint64_t limit = highest_frequency();
+    uint64_t limit = (uint64_t)access_kernel_setting("perf_event_max_sample_rate", INT_MAX);
     if (!attr->sample_period) {
         attr->freq = plan->frequency || (!plan->period && !is_rare);
         if (attr->freq)

@@ -1,19 +1,20 @@
 #include "sample/refusal.h"
 
+#include "count/access.h"
+
 #include <errno.h>
 
 #define WITHOUT_SAMPLING "'reckon record --exact' and 'reckon run' work without it"
 
 static bool fail_altogether(int cause, GError **error)
 {
-    g_autofree char *level = NULL;
-    g_file_get_contents("/proc/sys/kernel/perf_event_paranoid", &level, NULL, NULL);
-    if (cause == EACCES && level && g_ascii_strtoll(level, NULL, 10) > 2)
+    int level = access_kernel_setting("perf_event_paranoid", 2);
+    if (cause == EACCES && level > 2)
         return fail(
             error, ERROR_SYSTEM,
-            "cannot sample: kernel.perf_event_paranoid is %s, which forbids perf_event_open; allow it with "
+            "cannot sample: kernel.perf_event_paranoid is %d, which forbids perf_event_open; allow it with "
             "'sudo sysctl kernel.perf_event_paranoid=2'; " WITHOUT_SAMPLING,
-            g_strchomp(level));
+            level);
     const char *remedy = "this kernel or sandbox does not provide it";
     if (cause == EACCES || cause == EPERM)
         remedy = "a security policy forbids it, as a container's does without CAP_PERFMON";

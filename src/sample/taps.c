@@ -1,11 +1,11 @@
 #include "sample/taps.h"
 
+#include "count/access.h"
 #include "sample/attributes.h"
 #include "sample/refusal.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ struct opening {
 
 static int open_event(struct taps *taps, const struct perf_event_attr *attr, pid_t thread, int cpu, int group)
 {
-    int descriptor = (int)syscall(SYS_perf_event_open, attr, thread, cpu, group, PERF_FLAG_FD_CLOEXEC);
+    int descriptor = access_open(attr, thread, cpu, group);
     if (descriptor >= 0)
         ARRAY_PUSH(taps->descriptors, descriptor);
     return descriptor;
@@ -72,9 +72,9 @@ static bool ask_for_less(const struct opening *opening, const struct planned_eve
         attr->read_format = 0;
         return true;
     }
-    if ((cause != EACCES && cause != EPERM) || attr->exclude_kernel || planned->modes_given)
+    if (attr->exclude_kernel || !access_narrow(attr, cause, planned->modes_given))
         return false;
-    attr->exclude_kernel = attr->exclude_hv = attr->exclude_callchain_kernel = 1;
+    attr->exclude_callchain_kernel = 1;
     profile_add_notice(
         builder_profile(opening->builder),
         "only user mode was sampled; the kernel too needs 'sysctl kernel.perf_event_paranoid=1'");

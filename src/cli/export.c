@@ -15,6 +15,7 @@ struct format {
 };
 
 static const struct format formats[] = {
+    {"html", "*.html", .write = export_html},
     {"svg", "*.svg", .write = export_svg},
     {"folded", "*.folded", .write = export_folded},
     {"pprof", "*.pb.gz", .write = export_pprof, .binary = true},
@@ -54,6 +55,16 @@ static bool check_destination(const struct format *format, const char *input, co
     return true;
 }
 
+static struct profile *read_baseline(const struct format *format, const char *input, const char *path,
+                                     GError **error)
+{
+    if (format->write != export_html) {
+        fail(error, ERROR_USAGE, "--baseline works only with --format html; 'reckon diff' compares as text");
+        return NULL;
+    }
+    return check_destination(format, input, path, error) ? input_read(input, error) : NULL;
+}
+
 /* Without names: the usual event, and after it every other one that has costs by instruction. */
 static bool select_events(struct export_request *request, const char *names, GError **error)
 {
@@ -82,15 +93,18 @@ static int export_main(int argc, char **argv, GError **error)
     const char *input = DEFAULT_PROFILE;
     const char *path = NULL;
     const char *format_name = NULL;
+    const char *baseline_path = NULL;
     g_autofree char *events = NULL;
     const struct option_spec options[] = {
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &input},
         {"format", 0, "FORMAT",
-         "svg, folded, pprof, firefox, callgrind or cachegrind; the output's name may imply it",
-         .text = &format_name, .choices = "svg|folded|pprof|firefox|callgrind|cachegrind"},
+         "html, svg, folded, pprof, firefox, callgrind or cachegrind; the output's name may imply it",
+         .text = &format_name, .choices = "html|svg|folded|pprof|firefox|callgrind|cachegrind"},
         {"output", 'o', "FILE", "Write this file instead of standard output", .text = &path},
         {"event", 'e', "EVENTS", "Export only these events; a format that holds one takes the first",
          .list = &events},
+        {"baseline", 0, "PROFILE", "In html, add a view of what changed since this profile",
+         .text = &baseline_path},
         {0},
     };
     char **operands = options_parse(&export_command, options, argc, argv, error);
@@ -101,8 +115,11 @@ static int export_main(int argc, char **argv, GError **error)
     const struct format *format = find_format(format_name, path, error);
     if (!format || !check_destination(format, input, path, error))
         return 0;
+    g_autoptr(Profile) baseline = baseline_path ? read_baseline(format, baseline_path, path, error) : NULL;
+    if (baseline_path && !baseline)
+        return 0;
     g_autoptr(Profile) profile = input_read(input, error);
-    struct export_request request = {.profile = profile};
+    struct export_request request = {.profile = profile, .baseline = baseline};
     g_autoptr(GString) text = g_string_new(NULL);
     if (profile && select_events(&request, events, error) && format->write(text, &request, error))
         deliver(path, text, error);
@@ -114,7 +131,9 @@ const struct command export_command = {
     .summary = "Write a profile for people or for other tools",
     .operands = "",
     .description = "Converts a profile into a file that opens without reckon or the profiled program.",
-    .examples = "reckon export -o flame.svg\n"
+    .examples = "reckon export -o profile.html\n"
+                "reckon export --baseline old.data -o change.html\n"
+                "reckon export -o flame.svg\n"
                 "reckon export --format pprof -o profile.pb.gz\n"
                 "reckon export --format callgrind -o callgrind.out",
     .main = export_main,

@@ -8,12 +8,14 @@
 static uint64_t inclusive_of(const struct browser *browser, const struct breakdown_row *row)
 {
     const struct call_tree *tree = browser->tree;
-    return tree ? call_tree_costs(tree, tree->totals[row->function].inclusive)[tree->ranking_event] : 0;
+    if (!tree || row->function == PROFILE_NONE)
+        return row->rank;
+    return call_tree_costs(tree, tree->totals[row->function].inclusive)[tree->ranking_event];
 }
 
 static uint64_t calls_of(const struct browser *browser, const struct breakdown_row *row)
 {
-    return browser->tree ? browser->tree->totals[row->function].calls : 0;
+    return browser->tree && row->function != PROFILE_NONE ? browser->tree->totals[row->function].calls : 0;
 }
 
 static int descending(uint64_t a, uint64_t b)

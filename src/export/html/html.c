@@ -1,0 +1,50 @@
+#include "export/html/contents.h"
+
+#include "analyse/destination.h"
+
+#include <string.h>
+
+enum {
+    PAGE_BUDGET = 7 * 1000 * 1000, /* code fills what the rest leaves of this */
+    LEAST_CODE_BUDGET = 1000 * 1000,
+};
+
+extern const char html_page[]; /* web/, as one file that lacks only the data */
+
+static uint32_t *number_functions(const struct breakdown *functions)
+{
+    size_t count = functions->profile->functions.count + 1;
+    uint32_t *row_of = memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < functions->rows.count; i++)
+        if (functions->rows.items[i].function != PROFILE_NONE)
+            row_of[functions->rows.items[i].function] = i;
+    return row_of;
+}
+
+bool export_html(GString *out, const struct export_request *request, GError **error)
+{
+    const struct profile *profile = request->profile;
+    g_autoptr(Diff) diff = request->baseline ? diff_new(request->baseline, profile, NULL, error) : NULL;
+    if (request->baseline && !diff)
+        return false;
+    uint32_t event = request->selection.events[0];
+    g_autoptr(Breakdown) functions = breakdown_new(profile, BY_FUNCTION, event);
+    g_autofree uint32_t *row_of = number_functions(functions);
+    g_autoptr(CallTree) tree =
+        profile_has_call_graph(profile) ? call_tree_new(profile, event, CALL_TREE_INLINED) : NULL;
+    g_autofree uint32_t *callees = dearest_callees(profile, event);
+    struct html_source source = {profile, &request->selection, functions, row_of, tree, callees};
+
+    json_t *data = json_object();
+    html_set_summary(data, &source);
+    json_object_set_new(data, "tree", tree ? html_tree(&source) : json_null());
+    json_object_set_new(data, "timeline", profile->samples.count ? html_timeline(&source) : json_null());
+    json_object_set_new(data, "diff", diff ? html_diff(&source, diff) : json_null());
+
+    const char *end = g_strrstr(html_page, "</body>");
+    g_string_append_len(out, html_page, end - html_page);
+    html_put_json(out, "profile", data);
+    html_put_code(out, &source, MAX(PAGE_BUDGET, out->len + LEAST_CODE_BUDGET));
+    g_string_append(out, end);
+    return true;
+}

@@ -1,0 +1,215 @@
+"""The HTML export, in headless Chromium, against the JSON of the other commands."""
+
+import re
+import sys
+
+import pytest
+from chromium import start_chromium
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+HOSTILE_NAME = "</script><img>\"';\x1b[2J\udcff"
+HOSTILE_NAME_SHOWN = r"""</script><img>"';\x1b[2J\xff"""
+
+
+class Page:
+    def __init__(self, browser, reckon):
+        self.browser = browser
+        self.reckon = reckon
+
+    def open(self, *options, view="summary"):
+        self.reckon("export", "--format", "html", "-o", "page.html", *options)
+        self.browser.get("about:blank")
+        self.browser.get(f"{(self.reckon.directory / 'page.html').as_uri()}#view={view}")
+
+    def find(self, selector):
+        return WebDriverWait(self.browser, 20, 0.02).until(lambda at: at.find_element(By.CSS_SELECTOR, selector))
+
+    def query(self, selector, expression="item.textContent"):
+        script = f"return [...document.querySelectorAll(arguments[0])].map((item) => {expression})"
+        return self.browser.execute_script(script, selector)
+
+    def rows(self, selector="tbody tr"):
+        return self.query(selector, "[...item.children].map((cell) => cell.textContent)")
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def frame_share(self, name):
+        return float(self.query(f'.frame[title="{name}"]', "item.style.width")[0].rstrip("%"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with start_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, reckon):
+    """The console must stay empty, where errors and the refused loading of any other file would show."""
+    yield Page(browser, reckon)
+    assert browser.get_log("browser") == []
+
+
+@pytest.fixture
+def workers(program):
+    return program("views/workers.c")
+
+
+def number(text):
+    return int(text.replace(",", "").replace("−", "-") or 0)
+
+
+def test_summary_has_totals_with_sources_and_the_advice(reckon, workers, page):
+    reckon.record(workers)
+    page.open()
+    totals = page.query("fieldset a", "[item.lastChild.textContent, item.firstChild.title]")
+    expected = reckon.json("report")["totals"]
+    assert len(totals) >= 9 and all(number(total) == expected[name] for name, total in totals)
+    assert page.query("legend")[0] == "exact"
+    findings = reckon.json("advise")["findings"]
+    assert "division" in [finding["kind"] for finding in findings]
+    assert page.query(".finding .place + p") == [finding["evidence"] for finding in findings]
+    page.find(".finding a").click()
+    assert "div" in page.find(".assembly .row.selected").text
+
+
+def test_function_table_sorts_filters_and_changes_event(reckon, workers, page):
+    reckon("record", "--simulate", "--", workers)
+    rows = reckon.json("report")["rows"]
+    page.open(view="functions")
+    assert [(row[2], number(row[1])) for row in page.rows()] == [
+        (row["name"], row["self"]["instructions"]) for row in rows[:200]
+    ]
+    page.find("th.name button").send_keys(Keys.ENTER)
+    assert [row[2] for row in page.rows()] == sorted(row["name"] for row in rows)[:200]
+    page.press("/", "POLI")
+    assert [row[2] for row in page.rows()] == ["polish"]
+    page.find('option[value="branch-misses"]').click()
+    polish = next(row for row in rows if row["name"] == "polish")
+    assert [number(row[1]) for row in page.rows()] == [polish["self"]["branch-misses"]]
+
+
+@pytest.mark.parametrize("flags, parent", [([], "workers"), (["-g"], "helper")], ids=["objects", "calls"])
+def test_flame_graph_zooms_searches_and_obeys_keys(reckon, workers, page, flags, parent):
+    reckon.record(workers, flags=flags)
+    costs = reckon.costs()
+    share = 100 * costs["polish"] / sum(costs.values())
+    page.open(view="flame")
+    assert page.frame_share("polish") == pytest.approx(share, abs=0.001)
+    page.press("/", "polish")
+    assert page.query(".frame.match") == ["polish"]
+    assert page.find("output").text == f"{share:.2f}% matched"
+    page.find('.frame[title="polish"]').click()
+    assert page.frame_share("polish") == 100 and not page.query('.frame[title="grind"]')
+    page.press(Keys.UP)
+    assert page.browser.switch_to.active_element.text == parent
+    page.press(Keys.ESCAPE)
+    assert page.frame_share("polish") == pytest.approx(share, abs=0.001)
+    page.find('.frame[title="polish"]').click()
+    page.press("c")
+    assert page.find(".code-view h2").text == "polish"
+
+
+def test_code_matches_annotate_and_its_jumps_can_be_followed(reckon, workers, page):
+    reckon.record(workers)
+    instructions = reckon.json("annotate", "grind")["instructions"]
+    page.open(view="code")
+    assert [(f"0x{row[3]}", number(row[1])) for row in page.rows(".rows .row")] == [
+        (item["address"], item["self"]["instructions"]) for item in instructions
+    ]
+    assert page.find(".source .selected .text").text.endswith("// </script><!-- in the source")
+    assert len(page.query(".arrows path")) == sum("target" in item for item in instructions)
+
+    at, jump = next((at, item) for at, item in enumerate(instructions) if item["text"].startswith("jne"))
+    page.press(Keys.HOME, Keys.DOWN * at)
+    arrow = page.find(".arrows .selected").rect
+    bottom = page.find(".assembly .row.selected").rect
+    page.press(Keys.ENTER)
+    top = page.find(".assembly .row.selected").rect
+    assert "0x" + page.find(".assembly .selected .address").text == jump["target"]
+    assert 0 < arrow["y"] - top["y"] < top["height"]
+    assert 0 < arrow["y"] + arrow["height"] - bottom["y"] < bottom["height"]
+    page.press(Keys.BACKSPACE)
+    page.find(f"#step-{at}.selected")
+
+
+def test_callers_and_indirect_calls_lead_to_code(reckon, workers, page):
+    reckon.record(workers, flags=["-g"])
+    page.open(view="functions")
+    page.find('a[title="polish"]').click()
+    page.find('.pair a[title="helper"]').click()
+    page.find('.pair a[title="polish"]')
+    page.browser.find_element(By.PARTIAL_LINK_TEXT, "*%").click()
+    page.find('h2 [title="polish"]')
+
+
+def test_timeline_has_a_track_for_each_thread_and_narrows_to_a_range(reckon, workers, page):
+    reckon("record", "--", workers, 30_000_000)
+    page.open(view="timeline")
+    assert page.query(".threads b") == ["workers", "helper"] and len(page.query(".tracks svg")) == 2
+    costs = reckon.costs(event="cpu-clock")
+    shares = {name: share for share, _, name in page.rows()}
+    assert shares["polish"] == f"{100 * costs['polish'] / sum(costs.values()):.2f}%"
+    page.find(".tracks").send_keys(Keys.RIGHT, Keys.SHIFT, Keys.RIGHT * 10)
+    names = [name for _, _, name in page.rows()]
+    assert "grind" in names and "polish" not in names
+
+
+def test_diff_shows_what_changed_and_where(reckon, workers, page):
+    reckon.record(workers, 80000, flags=["-o", "old.data"])
+    before = {row["name"]: row["self"] for row in reckon.json("report", "-i", "old.data")["rows"]}
+    reckon.record(workers, 90000)
+    old, new = before["grind"]["instructions"], reckon.costs()["grind"]
+    page.open("--baseline", "old.data", view="diff")
+    assert page.rows()[0] == [f"+{new - old:,}", "+12.50%", f"{old:,}", f"{new:,}", "grind", "workers.c:12"]
+    assert any("value = value * 31" in row[4] for row in page.rows())
+    assert page.query(".card.grew h3")[0] == "instructions (exact)"
+
+
+def test_a_baseline_that_cannot_be_used_is_refused(reckon, workers):
+    reckon("record", "-o", "sampled.data", "--", workers, 3_000_000)
+    reckon.record(workers)
+    for output, reason in [("x.html", "cpu-clock"), ("x.svg", "only with --format html")]:
+        assert reason in reckon("export", "--baseline", "sampled.data", "-o", output, status=2).stderr
+        assert not (reckon.directory / output).exists()
+    overwrite = reckon("export", "--format", "html", "--baseline", "sampled.data", "-o", "sampled.data", status=2)
+    assert "the profile itself" in overwrite.stderr
+
+
+def test_names_stay_text_in_every_view(reckon, workers, page):
+    reckon.native("objcopy", "-g", "--redefine-sym", f"grind={HOSTILE_NAME}", workers, "<b>")
+    reckon("record", "-g", "-o", "old.data", "--", "./<b>", 1_000_000)
+    reckon("record", "-g", "--", "./<b>", 30_000_000, "<!--<script>")
+    page.open("--baseline", "old.data")
+    for key, view in enumerate(["summary", "flame", "functions", "code", "timeline", "diff"], 1):
+        if view == "code":
+            page.browser.find_element(By.PARTIAL_LINK_TEXT, "<img>").click()
+        else:
+            page.press(str(key))
+        page.find(f".{view}-view")
+        assert HOSTILE_NAME_SHOWN in page.query("main")[0] and not page.query("img")
+    assert "<!--<script>" in page.find("h1").text
+
+
+def test_theme_follows_the_system_and_the_keyboard(reckon, workers, page):
+    def is_dark():
+        return int(re.search(r"\d+", page.find("body").value_of_css_property("background-color"))[0]) < 128
+
+    reckon.record(workers)
+    for scheme in ["dark", "light"]:
+        feature = {"name": "prefers-color-scheme", "value": scheme}
+        page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [feature]})
+        page.open()
+        assert is_dark() == (scheme == "dark")
+        page.press("t")
+        assert is_dark() != (scheme == "dark")
+
+
+def test_a_large_program_makes_a_small_page_that_says_what_it_lacks(reckon, page):
+    reckon.record(sys.executable, "-c", "import argparse, decimal, json", flags=["-g"])
+    page.open(view="code")
+    assert (reckon.directory / "page.html").stat().st_size < 10_000_000
+    assert any("hot functions only" in note for note in page.query(".note"))

@@ -1,0 +1,30 @@
+// Each object has a hue, the dearest first, and each function a shade of it.
+import {element} from "./dom.js";
+import {functions} from "./profile.js";
+
+const OBJECT_HUES = [28, 205, 150, 275, 345, 55, 180, 235, 95, 310];
+
+const objectsByCost = [...new Set(functions.map(({object}) => object))];
+
+/** @param {string} text A number from 0 to 1 that depends on nothing else. */
+function scatter(text) {
+  let hash = 0;
+  for (const character of text.slice(0, 80)) hash = Math.imul(hash ^ character.charCodeAt(0), 0x9e3779b1);
+  return (hash >>> 0) / 2 ** 32;
+}
+
+/**
+ * A style for an element of the class "tinted".
+ * @param {string} object
+ * @param {string} [name]
+ */
+export function tint(object, name) {
+  const hue = OBJECT_HUES[objectsByCost.indexOf(object) % OBJECT_HUES.length];
+  const shade = name === undefined ? 0 : scatter(name) - 0.5;
+  return `--hue: ${(hue + 26 * shade).toFixed(1)}; --shade: ${shade.toFixed(2)}`;
+}
+
+/** @param {string} style @param {import("./dom.js").Child} label */
+export function swatch(style, label) {
+  return element("span", {class: "swatch"}, element("i", {class: "tinted", style}), label);
+}

@@ -1,0 +1,155 @@
+// The flame graph, with callers above their callees.
+import {swatch, tint} from "./colours.js";
+import {button, element, note, onKeys, panel, searchBox} from "./dom.js";
+import {counted, inFull, percent} from "./figures.js";
+import {placeFrames} from "./flame_layout.js";
+import {flameTree, matchingCost} from "./flame_tree.js";
+import {hasCode, profile} from "./profile.js";
+import {functionName, linkTo, linkToCode} from "./route.js";
+
+/** @typedef {import("./flame_tree.js").Frame} Frame */
+/** @typedef {import("./flame_layout.js").Place} Place */
+
+const NARROWEST_LABEL = 0.025;
+const MOST_LEVELS = 300;
+const LEGEND_LENGTH = 5;
+
+class FlameGraph {
+  /** @param {import("./types.js").ProfileEvent} event @param {number} levels */
+  constructor(event, levels) {
+    this.event = event;
+    this.levels = levels;
+    this.root = flameTree(event);
+    /** @type {Place[]} */
+    this.places = [];
+    this.zoomed = this.root;
+    this.selected = this.root;
+    this.query = "";
+    /** @type {Map<Frame, HTMLElement>} */
+    this.boxes = new Map();
+    this.graph = element("div", {class: "flame", role: "group", "aria-label": "Flame graph"});
+    this.details = element("p", {class: "details", "aria-live": "polite"});
+    this.legend = element("span", {class: "legend"});
+    this.matched = element("output");
+    this.reset = button("Reset zoom", () => this.zoom(this.root));
+    this.graph.addEventListener("mouseleave", () => this.describe(this.selected));
+    onKeys(this.graph, {
+      ArrowUp: () => this.moveVertically(-1),
+      ArrowDown: () => this.moveVertically(1),
+      ArrowLeft: () => this.moveSideways(-1),
+      ArrowRight: () => this.moveSideways(1),
+      Enter: () => this.zoom(this.selected),
+      Escape: () => this.zoom(this.root),
+      c: () => this.openCode(this.selected),
+    });
+    this.draw();
+    this.describe(this.root);
+  }
+
+  /** @param {number} step */
+  moveSideways(step) {
+    const at = this.places.findIndex(({frame}) => frame === this.selected);
+    const next = this.places[at + step];
+    if (next && next.level === this.places[at].level) this.select(next.frame);
+  }
+
+  /** @param {number} step */
+  moveVertically(step) {
+    const here = this.places.find(({frame}) => frame === this.selected);
+    const next = this.places.find((place) => here && (step < 0 ? here.above === place : place.above === here));
+    if (next) this.select(next.frame);
+  }
+
+  /** @param {Frame} frame */
+  openCode(frame) {
+    if (hasCode(frame.owner)) location.hash = linkToCode(frame.owner);
+  }
+
+  /** @param {Frame} frame */
+  select(frame) {
+    const box = this.boxes.get(frame);
+    if (!box) return;
+    this.boxes.forEach((other) => other.setAttribute("tabindex", other === box ? "0" : "-1"));
+    this.selected = frame;
+    box.focus();
+    this.describe(frame);
+  }
+
+  /** @param {Frame} frame */
+  zoom(frame) {
+    this.zoomed = frame;
+    this.draw();
+    this.select(frame);
+  }
+
+  /** @param {string} query */
+  search(query) {
+    this.query = query.toLowerCase();
+    const cost = matchingCost(this.root, (frame) => this.matches(frame));
+    this.matched.textContent = query && `${percent(cost, this.root.cost)} matched`;
+    this.graph.classList.toggle("searching", Boolean(query));
+    this.boxes.forEach((box, frame) => box.classList.toggle("match", this.matches(frame)));
+  }
+
+  /** @param {Frame} frame */
+  matches(frame) {
+    return Boolean(this.query && frame.object) && frame.name.toLowerCase().includes(this.query);
+  }
+
+  /** @param {Frame} frame */
+  describe(frame) {
+    const facts = [`${inFull(this.event, frame.cost)} ${this.event.name}`, frame.calls && counted(frame.calls, "call"),
+      frame.inlined && "inlined", frame.owner >= 0 && frame.object];
+    this.details.replaceChildren(element("strong", {}, percent(frame.cost, this.root.cost)),
+      functionName(frame.owner, frame.name), element("small", {}, facts.filter(Boolean).join(" · ")));
+  }
+
+  draw() {
+    const places = placeFrames(this.zoomed, this.levels);
+    this.places = places;
+    this.boxes = new Map(places.map((place) => [place.frame, this.box(place)]));
+    this.graph.replaceChildren(element("div", {}, [...this.boxes.values()]));
+    this.graph.style.setProperty("--levels", String(places[places.length - 1].level + 1));
+    this.reset.disabled = this.zoomed === this.root;
+    const objects = [...new Set(places.flatMap(({frame, width}) => width >= NARROWEST_LABEL && frame.object || []))]
+      .slice(0, LEGEND_LENGTH);
+    this.legend.replaceChildren(...objects.map((object) => swatch(tint(object), object)));
+  }
+
+  /** @param {Place} place */
+  box({frame, level, left, width}) {
+    const colour = frame.object === null ? "" : tint(frame.object, frame.name);
+    const box = element("div", {
+      class: colour ? "frame tinted" : "frame",
+      style: `left: ${100 * left}%; width: ${100 * width}%; --level: ${level}; ${colour}`,
+      role: "button",
+      title: frame.name,
+      tabindex: frame === this.zoomed ? 0 : -1,
+    }, width >= NARROWEST_LABEL && frame.name);
+    box.classList.toggle("inlined", frame.inlined);
+    box.classList.toggle("match", this.matches(frame));
+    box.addEventListener("click", () => frame === this.zoomed ? this.openCode(frame) : this.zoom(frame));
+    box.addEventListener("mouseenter", () => this.describe(frame));
+    return box;
+  }
+}
+
+function flameCaveat() {
+  if (!profile.tree) return "This profile has no call graph, so it shows objects and their functions; record with -g.";
+  return profile.tree.cutoff ? `Calls up to ${(100 * profile.tree.cutoff).toPrecision(2)}% are left out.` : "";
+}
+
+/** @param {import("./types.js").ProfileEvent} event @param {number} levels */
+export function flamePanel(event, levels) {
+  const flame = new FlameGraph(event, levels);
+  const search = searchBox("Search frames", "", (text) => flame.search(text));
+  const cut = levels < MOST_LEVELS && flame.places.some(({level}) => level === levels - 1);
+  const whole = cut && element("a", {href: linkTo({view: "flame"})}, "All levels");
+  return panel("Flame graph", [flame.legend, flame.matched, search, flame.reset, whole], flame.details, flame.graph,
+    note("Click or Enter zooms, another click or C opens the code, arrows move and Esc resets. ", flameCaveat()));
+}
+
+/** @param {import("./route.js").Route} route */
+export function flameView({event}) {
+  return [flamePanel(event, MOST_LEVELS)];
+}

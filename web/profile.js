@@ -1,0 +1,36 @@
+// The profile that is embedded in the page.
+
+/** @typedef {import("./types.js").ProfileEvent} ProfileEvent */
+/** @typedef {(typeof functions)[number]} ProfiledFunction */
+
+/** @param {string} id */
+function embedded(id) {
+  const script = document.getElementById(id);
+  return script && JSON.parse(script.textContent || "");
+}
+
+/** @type {import("./types.js").ProfileData} */
+export const profile = embedded("profile");
+
+export const functions = profile.functions.map(([name, object, self, inclusive = self, calls = 0], index) =>
+  ({index, name, object: profile.objects[object], self, inclusive, calls}));
+
+/** The events that have costs by function, in the order of their columns. */
+export const choosableEvents = profile.events.filter((event) => event.column >= 0).sort((a, b) => a.column - b.column);
+
+export const command = new Map(profile.facts).get("command") || "(unknown command)";
+
+/** @param {import("./types.js").Costs} costs @param {ProfileEvent} event */
+export function costIn(costs, event) {
+  return costs[event.column] || 0;
+}
+
+/** @param {number} index */
+export function hasCode(index) {
+  return document.getElementById(`code-${index}`) !== null;
+}
+
+/** @param {number} index @returns {?import("./types.js").Code} */
+export function codeOf(index) {
+  return embedded(`code-${index}`);
+}

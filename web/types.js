@@ -1,0 +1,89 @@
+// The data that src/export/html writes. A function is an index into `functions`, and -1 is none.
+
+/** @typedef {number[]} Costs One for each event that has a column; trailing zeroes are left out. */
+
+/**
+ * @typedef {object} ProfileData
+ * @property {number} exitStatus
+ * @property {[key: string, value: string][]} facts
+ * @property {string[]} notices
+ * @property {string[]} objects
+ * @property {ProfileEvent[]} events
+ * @property {[name: string, object: number, self: Costs, inclusive?: Costs, calls?: number][]} functions
+ * @property {Finding[]} findings
+ * @property {[text: string, command: string][]} questions
+ * @property {?Tree} tree
+ * @property {?Timeline} timeline
+ * @property {?Diff} diff
+ */
+
+/**
+ * @typedef {object} ProfileEvent
+ * @property {string} name
+ * @property {string} source
+ * @property {?number} total
+ * @property {boolean} time Whether it counts nanoseconds.
+ * @property {number} column Its place in Costs, or -1.
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} title
+ * @property {number} function
+ * @property {?string} place
+ * @property {string} address
+ * @property {?string} instruction
+ * @property {string} evidence
+ * @property {string} suggestion
+ * @property {number} share
+ * @property {?string} shareOf
+ */
+
+/**
+ * @typedef {object} Tree
+ * @property {[depth: number, owner: number, inclusive: Costs, calls: number, inlined?: string][]} nodes In preorder.
+ * @property {number} cutoff The share of the run up to which nodes were left out.
+ */
+
+/**
+ * @typedef {object} Code
+ * @property {string} address
+ * @property {boolean} counted Whether steps say how often they ran.
+ * @property {PackedStep[]} steps
+ * @property {{path: string, lines: [number, string][]}[]} files
+ * @property {Neighbours} [callers]
+ * @property {Neighbours} [callees]
+ */
+
+/**
+ * @typedef {[offset: number, text: string, file: number, line: number, costs: Costs, jumpsTo: number,
+ *            callee: number, executions?: number, taken?: number]} PackedStep
+ * @typedef {{dearest: [other: number, inclusive: Costs, calls: number][], count: number}} Neighbours
+ */
+
+/**
+ * @typedef {object} Timeline
+ * @property {number} sliceNs
+ * @property {number} slices
+ * @property {{name: ?string, tid: number, cells: Cell[]}[]} threads
+ * @property {number} threadsLeftOut
+ * @typedef {[column: number, slice: number, owner: number, cost: number]} Cell
+ */
+
+/**
+ * @typedef {object} Diff
+ * @property {?string} baseline
+ * @property {string[]} warnings
+ * @property {{name: string, source: string, time: boolean, change: Change}[]} events
+ * @property {DiffLevel} functions
+ * @property {DiffLevel} lines
+ * @property {DiffLevel} regions
+ */
+
+/**
+ * @typedef {[before: number, after: number, beyondNoise: boolean]} Change
+ * @typedef {{name: string, place: ?string, text: ?string, function: number, changes: Change[]}} DiffRow
+ * @typedef {{rows: DiffRow[], leftOut: number}} DiffLevel
+ */
+
+export {};

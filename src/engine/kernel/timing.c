@@ -3,6 +3,7 @@
 #include "engine/code/cache.h"
 #include "engine/runtime/report.h"
 #include "engine/runtime/sys.h"
+#include "x86/decode.h"
 
 #include <time.h>
 
@@ -13,6 +14,7 @@ enum {
     /* A thread that has slept until this near its next sample takes it now. */
     SLACK_NS = 60000,
     SLOT_OPERATION_SIZE = 9,
+    PREFIX_GS = 0x65, /* only the engine's instructions have it */
 };
 
 static uint64_t processor_time(void)
@@ -63,7 +65,26 @@ void timing_stop(struct thread *thread)
 static bool follows_slot_operation(const uint8_t *host)
 {
     const uint8_t *code = host - SLOT_OPERATION_SIZE;
-    return code[0] == 0x65 && (code[1] & 0xfb) == 0x48 && (code[3] & 0xc7) == 4 && code[4] == 0x25;
+    return code[0] == PREFIX_GS && (code[1] & 0xfb) == 0x48 && (code[3] & 0xc7) == 4 && code[4] == 0x25;
+}
+
+/*
+ * The mark of the program's instruction that ends at an address inside the engine's own code, as a masked
+ * load does, or the load of a jump's target. Such an instruction is the last of its mark.
+ */
+static const struct mark *mark_of_interrupted(uint64_t host_address)
+{
+    for (size_t length = 1; length <= X86_MAX_LENGTH; length++) {
+        const struct mark *mark = cache_find_mark(host_address - length);
+        if (!mark)
+            continue;
+        const uint8_t *code = cache_address(mark->host + mark->length);
+        struct x86_instruction instruction;
+        bool is_programs = code[0] != PREFIX_GS && x86_decode(code, length, &instruction) == X86_DECODED &&
+                           instruction.length == length;
+        return is_programs ? mark : NULL;
+    }
+    return NULL;
 }
 
 /*
@@ -78,8 +99,11 @@ static struct time_sample blame_translated(uint64_t host_address)
     struct time_sample sample = {.fragment = fragment->source->first_counter, .blame = BLAME_AT};
     if (host == fragment->entry)
         return sample;
-    if (!mark)
-        return (struct time_sample){0};
+    if (!mark) {
+        mark = mark_of_interrupted(host_address);
+        sample.offset = mark ? mark->offset + mark->length : 0;
+        return mark ? sample : (struct time_sample){0};
+    }
     sample.offset = (uint16_t)(mark->offset + host - mark->host);
     if (mark->flags & MARK_REPEATING)
         return sample;

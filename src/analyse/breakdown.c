@@ -80,6 +80,28 @@ void breakdown_free(struct breakdown *breakdown)
     g_free(breakdown);
 }
 
+uint64_t breakdown_calls(const struct breakdown *breakdown, const struct breakdown_row *row)
+{
+    if (breakdown->key != BY_FUNCTION || row->function == PROFILE_NONE)
+        return 0;
+    if (breakdown->calls)
+        return breakdown->calls->totals[row->function].calls;
+    return time_beside_counts(breakdown->profile) == PROFILE_NONE
+               ? 0
+               : function_entries(breakdown->profile, row->function);
+}
+
+double breakdown_nanoseconds_each(const struct breakdown *breakdown, const struct breakdown_row *row)
+{
+    uint32_t time = time_beside_counts(breakdown->profile);
+    uint64_t nanoseconds = time == PROFILE_NONE ? 0 : breakdown_costs(breakdown, row->costs)[time];
+    if (!nanoseconds)
+        return 0;
+    uint64_t count = row->loop == PROFILE_NONE ? breakdown_calls(breakdown, row)
+                                               : breakdown->loops.items[row->loop].iterations;
+    return count ? (double)nanoseconds / (double)count : 0;
+}
+
 double breakdown_cycles_per_instruction(const struct breakdown *breakdown, const struct breakdown_row *row)
 {
     uint32_t cycles = profile_find_event(breakdown->profile, "cycles");

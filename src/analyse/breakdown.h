@@ -60,12 +60,11 @@ static inline const uint64_t *breakdown_inclusive(const struct breakdown *breakd
     return tree ? call_tree_costs(tree, tree->totals[row->function].inclusive) : NULL;
 }
 
-/* By function: how often it was called, or zero when that is unknown. */
-static inline uint64_t breakdown_calls(const struct breakdown *breakdown, const struct breakdown_row *row)
-{
-    return breakdown->calls && row->function != PROFILE_NONE ? breakdown->calls->totals[row->function].calls
-                                                             : 0;
-}
+/* By function: how often it was called, where there is a call graph or time to divide; else zero. */
+uint64_t breakdown_calls(const struct breakdown *breakdown, const struct breakdown_row *row);
+
+/* A function's own time for each call, or a loop's for each iteration; zero unless the row has both. */
+double breakdown_nanoseconds_each(const struct breakdown *breakdown, const struct breakdown_row *row);
 
 /* Sampled cycles over exact instructions; zero unless the row has both. */
 double breakdown_cycles_per_instruction(const struct breakdown *breakdown, const struct breakdown_row *row);

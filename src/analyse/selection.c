@@ -2,6 +2,11 @@
 
 #include "base/suggest.h"
 
+/* Fewer samples would rank functions by chance. */
+enum {
+    FEWEST_SAMPLES = 60
+};
+
 static bool fail_unknown(const struct profile *profile, const char *name, GError **error)
 {
     struct suggestions suggestions = {.typed = name};
@@ -73,13 +78,24 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
                 return false;
         return true;
     }
+    uint32_t time = time_beside_counts(profile);
+    if (time != PROFILE_NONE && profile->events.items[time].samples >= FEWEST_SAMPLES)
+        selection->events[selection->count++] = time;
     for (uint32_t i = 0; i < profile->events.count; i++)
-        if (profile->events.items[i].attributed) {
+        if (profile->events.items[i].attributed && (!selection->count || i != time)) {
             selection->events[selection->count++] = i;
             select_misses(profile, selection);
             return true;
         }
     return fail(error, ERROR_UNSUPPORTED, "the profile holds only totals; make one with 'reckon record'");
+}
+
+uint32_t time_beside_counts(const struct profile *profile)
+{
+    uint32_t time = profile_find_event(profile, "cpu-clock");
+    bool has_both = time != PROFILE_NONE && profile->events.items[time].attributed &&
+                    exact_event(profile, "instructions") != PROFILE_NONE;
+    return has_both ? time : PROFILE_NONE;
 }
 
 uint32_t exact_event(const struct profile *profile, const char *name)

@@ -11,10 +11,15 @@ struct selection {
     size_t count;
 };
 
-/* `names` is separated by commas; NULL picks the first event with costs by instruction, and simulated misses.
+/*
+ * `names` is separated by commas. NULL picks the first event with costs by instruction, and simulated
+ * misses; time goes before exact counts where there is enough of it.
  */
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error);
+
+/* The sampled time of a profile that has exact counts to divide it by, else PROFILE_NONE. */
+uint32_t time_beside_counts(const struct profile *profile);
 
 /* The event of that name if the engine counted it for every instruction, else PROFILE_NONE. */
 uint32_t exact_event(const struct profile *profile, const char *name);

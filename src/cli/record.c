@@ -88,8 +88,7 @@ const struct command record_command = {
         "Samples a program, or with --exact counts each of its instructions, and saves the costs with the "
         "names, source lines and code that 'reckon report' and 'reckon annotate' need. With -p or -a, a "
         "program only says how long to sample; without one, Ctrl-C ends the recording. An earlier profile is "
-        "replaced "
-        "only by a finished one. The exit status is the program's own.",
+        "replaced only by a finished one. The exit status is the program's own.",
     .examples = "reckon record -g -- sort /etc/passwd\n"
                 "reckon record -e page-faults -c 1 -p 1234 -- sleep 10\n"
                 "reckon record --exact --isa x86-64-v3 --clean-env -o before.data -- ./bench",

@@ -8,25 +8,6 @@
 
 #include <unistd.h>
 
-/* Fewer samples would rank functions by chance. */
-enum {
-    FEWEST_SAMPLES = 60
-};
-
-static const char *ranking(const struct profile *profile)
-{
-    uint32_t time = profile_find_event(profile, "cpu-clock");
-    return time != PROFILE_NONE && profile->events.items[time].samples >= FEWEST_SAMPLES
-               ? "cpu-clock,instructions"
-               : NULL;
-}
-
-static char *step_with_ranking(const char *command, const char *path, const struct profile *profile)
-{
-    g_autofree char *step = next_step(command, path);
-    return g_strconcat(step, ranking(profile) ? " -e cpu-clock" : "", NULL);
-}
-
 static void put_findings(struct page *page, const struct profile *profile, const char *path)
 {
     enum {
@@ -56,11 +37,11 @@ static int run_main(int argc, char **argv, GError **error)
         return 0;
     g_autoptr(Profile) profile = collect_profile(&engine, command, path, error);
     struct selection selection;
-    if (!profile || *error || !selection_parse(profile, ranking(profile), &selection, error))
+    if (!profile || *error || !selection_parse(profile, NULL, &selection, error))
         return 0;
 
-    g_autofree char *annotate = step_with_ranking("annotate", path, profile);
-    g_autofree char *report = step_with_ranking("report", path, profile);
+    g_autofree char *annotate = next_step("annotate", path);
+    g_autofree char *report = next_step("report", path);
     g_auto(Page) page = page_for(STDERR_FILENO);
     g_auto(Page) findings = page_for(STDERR_FILENO);
     put_findings(&findings, profile, path);
@@ -74,10 +55,10 @@ const struct command run_command = {
     .summary = "Run a program once and show where its work goes",
     .operands = "[--] PROGRAM [ARGUMENTS]",
     .description = "Runs a program, counts every instruction, samples its time, and prints one screen on "
-                   "standard error: the "
-                   "totals, the hot functions and the hottest loop. The profile is saved for 'reckon report' "
-                   "and 'reckon annotate'. The exit status is the program's own.",
+                   "standard error: the totals, the hot functions and the hottest loop. The profile is saved "
+                   "for 'reckon report' and 'reckon annotate'. The exit status is the program's own.",
     .examples = "reckon run -- gzip -c /bin/bash >/dev/null\n"
+                "reckon run --twice -- ./bench\n"
                 "reckon run -o build.data -- make",
     .runs_program = true,
     .main = run_main,

@@ -45,6 +45,9 @@ static void run_again(void *context, struct profile *exact)
     if (sampled->exit_status != exact->exit_status)
         profile_add_notice(exact, "the second run ended with status %d, so its times may be of other work",
                            sampled->exit_status);
+    if (profile_find_event(sampled, "cycles") == PROFILE_NONE)
+        profile_add_notice(exact, "cycles cannot be sampled here, so there are no cycles per instruction; "
+                                  "see 'reckon doctor'");
     overlay_samples(exact, sampled);
 }
 

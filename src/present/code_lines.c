@@ -109,7 +109,7 @@ void put_loop_counts(struct page *page, enum style style, const struct annotatio
                     figure_ratio(loop->iterations, loop->entries).text);
     if (loop->counted && loop->iterations && annotation->nest_costs[index] && event_is_time(event))
         page_printf(page, style, ", %s each",
-                    figure_time_each(event, annotation->nest_costs[index], loop->iterations).text);
+                    figure_time_each((double)annotation->nest_costs[index] / (double)loop->iterations).text);
 }
 
 static void put_loop_openings(const struct layout *layout, uint32_t step)

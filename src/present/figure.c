@@ -61,19 +61,20 @@ bool event_is_time(const struct profile_event *event)
            g_str_equal(event->name, "engine-clock");
 }
 
+static const char *const time_units[] = {" ns", " µs", " ms", " s", NULL};
+
 struct figure figure_of_event(const struct profile_event *event, uint64_t value)
 {
-    static const char *const units[] = {" ns", " µs", " ms", " s", NULL};
-    return event_is_time(event) ? scaled(value, units) : figure_count(value);
+    return event_is_time(event) ? scaled(value, time_units) : figure_count(value);
 }
 
-struct figure figure_time_each(const struct profile_event *event, uint64_t nanoseconds, uint64_t count)
+struct figure figure_time_each(double nanoseconds)
 {
     struct figure figure = {""};
-    if (count && nanoseconds / count >= 100)
-        return figure_of_event(event, nanoseconds / count);
-    if (count)
-        g_snprintf(figure.text, sizeof figure.text, "%.3g ns", (double)nanoseconds / (double)count);
+    if (nanoseconds >= 100)
+        return scaled((uint64_t)MIN(nanoseconds, (double)INT64_MAX), time_units);
+    if (nanoseconds > 0)
+        g_snprintf(figure.text, sizeof figure.text, "%.3g ns", nanoseconds);
     return figure;
 }
 

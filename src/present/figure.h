@@ -19,8 +19,8 @@ struct figure figure_percent(uint64_t part, uint64_t whole);
 struct figure figure_of_event(const struct profile_event *event, uint64_t value);
 bool event_is_time(const struct profile_event *event);
 
-/* A clock's time divided among `count` calls or iterations; empty for none. */
-struct figure figure_time_each(const struct profile_event *event, uint64_t nanoseconds, uint64_t count);
+/* The time of one call or iteration; empty for none. */
+struct figure figure_time_each(double nanoseconds);
 
 /* The colour of a cost that is `part` of `whole`. */
 enum style heat_style(uint64_t part, uint64_t whole);

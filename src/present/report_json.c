@@ -51,8 +51,14 @@ static json_t *row_json(const struct breakdown *breakdown, const struct breakdow
     json_object_set_new(item, "self", json_costs(profile, breakdown_costs(breakdown, row->costs)));
     if (breakdown_inclusive(breakdown, row))
         json_object_set_new(item, "inclusive", json_costs(profile, breakdown_inclusive(breakdown, row)));
-    if (breakdown_calls(breakdown, row))
-        json_object_set_new(item, "calls", json_count(breakdown_calls(breakdown, row)));
+    uint64_t calls = breakdown_calls(breakdown, row);
+    if (calls)
+        json_object_set_new(item, "calls", json_count(calls));
+    double each = breakdown_nanoseconds_each(breakdown, row);
+    if (each > 0)
+        json_object_set_new(item,
+                            row->loop == PROFILE_NONE ? "nanoseconds_per_call" : "nanoseconds_per_iteration",
+                            json_real(each));
     json_set_peak(item, breakdown, row);
     double cycles = breakdown_cycles_per_instruction(breakdown, row);
     if (cycles > 0)

@@ -108,40 +108,10 @@ static void add_trips(const struct cursor *at)
     add_loop_figure(at, figure_ratio(loop_at(at)->iterations, loop_at(at)->entries));
 }
 
-static const struct profile_event *ranking_event(const struct breakdown *breakdown)
-{
-    return &breakdown->profile->events.items[breakdown->ranking_event];
-}
-
-/* Whether rows are ranked by time, and exact counts are there to divide it by. */
-static bool is_timed(const struct cursor *at)
-{
-    return event_is_time(ranking_event(at->breakdown)) &&
-           exact_event(at->profile, "instructions") != PROFILE_NONE;
-}
-
-static void add_time_each(const struct cursor *at, uint64_t count)
+static void add_time_each(const struct cursor *at)
 {
     table_add_cell(at->table, STYLE_PLAIN,
-                   figure_time_each(ranking_event(at->breakdown), at->row->rank, count).text);
-}
-
-static void add_time_per_trip(const struct cursor *at)
-{
-    add_time_each(at, is_timed(at) ? loop_at(at)->iterations : 0);
-}
-
-static uint64_t calls_at(const struct cursor *at)
-{
-    uint64_t calls = breakdown_calls(at->breakdown, at->row);
-    return calls || !is_timed(at) || at->row->function == PROFILE_NONE
-               ? calls
-               : function_entries(at->profile, at->row->function);
-}
-
-static void add_time_per_call(const struct cursor *at)
-{
-    add_time_each(at, is_timed(at) ? calls_at(at) : 0);
+                   figure_time_each(breakdown_nanoseconds_each(at->breakdown, at->row)).text);
 }
 
 static void add_cycles_per_instruction(const struct cursor *at)
@@ -171,7 +141,7 @@ static void add_inclusive_share(const struct cursor *at)
 
 static void add_calls(const struct cursor *at)
 {
-    uint64_t calls = calls_at(at);
+    uint64_t calls = breakdown_calls(at->breakdown, at->row);
     table_add_cell(at->table, STYLE_PLAIN, calls ? figure_count(calls).text : "");
 }
 
@@ -204,7 +174,7 @@ static const struct column {
 } layouts[BREAKDOWN_KEY_COUNT][10] = {
     [BY_FUNCTION] = {{"inclusive", COLUMN_NUMBER, add_inclusive_share},
                      {"calls", COLUMN_NUMBER, add_calls},
-                     {"per call", COLUMN_NUMBER, add_time_per_call},
+                     {"per call", COLUMN_NUMBER, add_time_each},
                      {"CPI", COLUMN_NUMBER, add_cycles_per_instruction},
                      {"imbalance", COLUMN_NUMBER, add_imbalance},
                      {"function", COLUMN_NAME, add_name},
@@ -219,7 +189,7 @@ static const struct column {
     [BY_OBJECT] = {{"object", COLUMN_NAME, add_name}, {"path", COLUMN_EXTRA, add_object_path}},
     [BY_LOOP] = {{"entries", COLUMN_NUMBER, add_entries},
                  {"mean trips", COLUMN_NUMBER, add_trips},
-                 {"per trip", COLUMN_NUMBER, add_time_per_trip},
+                 {"per trip", COLUMN_NUMBER, add_time_each},
                  {"CPI", COLUMN_NUMBER, add_cycles_per_instruction},
                  {"loop", COLUMN_NAME, add_name},
                  {"source", COLUMN_EXTRA, add_place},

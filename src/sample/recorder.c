@@ -162,8 +162,10 @@ bool sample_check(const struct sample_plan *plan, GError **error)
     struct record_origin origin = {0};
     g_autoptr(Builder) builder = builder_new(&origin);
     g_autoptr(GArray) threads = g_array_new(false, true, sizeof(pid_t));
+    struct sample_plan plain = *plan;
+    plain.call_graph = false; /* whose rings take milliseconds to map */
     struct taps taps = {0};
-    bool opened = taps_open(&taps, plan, g_array_set_size(threads, 1), builder, error); /* on this thread */
+    bool opened = taps_open(&taps, &plain, g_array_set_size(threads, 1), builder, error); /* on this thread */
     taps_close(&taps);
     return opened;
 }

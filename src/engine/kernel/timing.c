@@ -8,9 +8,10 @@
 #include <time.h>
 
 enum {
-    /* A sample costs a few microseconds. The jitter keeps the timer from beating with the program. */
-    MEAN_PERIOD_NS = 300000,
-    JITTER_NS = 1 << 17,
+    /* A sample costs up to 20 microseconds in a virtual machine, so a thread that has many gets fewer. */
+    SHORTEST_PERIOD_NS = 300000,
+    LONGEST_PERIOD_NS = 2000000,
+    PERIODS_IN_LIFE = 1024,
     /* A thread that has slept until this near its next sample takes it now. */
     SLACK_NS = 60000,
     SLOT_OPERATION_SIZE = 9,
@@ -34,8 +35,12 @@ static void arm(const struct thread_timing *timing, uint64_t now)
 
 static void begin_period(struct thread_timing *timing, uint64_t now)
 {
+    uint64_t mean = now / PERIODS_IN_LIFE;
+    mean = mean < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : smaller(mean, LONGEST_PERIOD_NS);
+    /* Keeps the timer from beating with the program. */
+    uint64_t jitter = (now * 0x9e3779b97f4a7c15U >> 32) % (mean / 2);
     timing->last = now;
-    timing->due = now + MEAN_PERIOD_NS - JITTER_NS / 2 + (now * 0x9e3779b97f4a7c15U >> 32) % JITTER_NS;
+    timing->due = now + mean - mean / 4 + jitter;
 }
 
 void timing_start(struct thread *thread)

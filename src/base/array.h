@@ -17,8 +17,14 @@
                                              sizeof *(array).items))                                         \
          : (void)0)
 
-/* Appends one item and yields its index. */
-#define ARRAY_PUSH(array, ...)                                                                               \
-    (ARRAY_RESERVE(array, 1), (array).items[(array).count] = (__VA_ARGS__), (array).count++)
+/* Appends one item and yields its index. The item is worked out first, so it may be made from another. */
+#define ARRAY_PUSH(array, ...) ARRAY_PUSH_AS(G_PASTE(pushed_, __COUNTER__), array, __VA_ARGS__)
+#define ARRAY_PUSH_AS(item, array, ...)                                                                      \
+    ({                                                                                                       \
+        __typeof__ (*(array).items)(item) = (__VA_ARGS__);                                                   \
+        ARRAY_RESERVE(array, 1);                                                                             \
+        (array).items[(array).count] = (item);                                                               \
+        (array).count++;                                                                                     \
+    })
 
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);

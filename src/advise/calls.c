@@ -21,7 +21,8 @@ GArray *study_busy_calls(struct study *study, uint64_t fewest)
             continue;
         struct instruction instruction =
             instruction_decode_as(profile->objects.items[site->object].narrow, bytes, size, site->address);
-        struct annotation around = {.listing = {profile, &profile->functions.items[site->function]}};
+        struct annotation around = {
+            .listing = {.profile = profile, .function = &profile->functions.items[site->function]}};
         g_string_truncate(name, 0);
         if (instruction.flow == FLOW_CALL || instruction.refers)
             annotation_name_address(&around, instruction.target, name);

@@ -130,7 +130,8 @@ static const char *instruction_text(struct study *study, const struct profile_si
     const uint8_t *bytes = profile_code_at(profile, site->object, site->address, &size);
     if (!bytes)
         return NULL;
-    struct annotation around = {.listing = {profile, &profile->functions.items[site->function]}};
+    struct annotation around = {
+        .listing = {.profile = profile, .function = &profile->functions.items[site->function]}};
     struct step step = {.instruction = instruction_decode_as(profile->objects.items[site->object].narrow,
                                                              bytes, size, site->address)};
     g_autoptr(GString) text = g_string_new(NULL);

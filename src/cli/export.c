@@ -80,14 +80,6 @@ static bool select_events(struct export_request *request, const char *names, GEr
     return true;
 }
 
-static bool deliver(const char *path, const GString *text, GError **error)
-{
-    if (!path)
-        return output_write(STDOUT_FILENO, text, error);
-    g_auto(TextFile) file = {0};
-    return text_file_open(&file, path, error) && text_file_replace(&file, text, error);
-}
-
 static int export_main(int argc, char **argv, GError **error)
 {
     const char *input = DEFAULT_PROFILE;
@@ -122,7 +114,7 @@ static int export_main(int argc, char **argv, GError **error)
     struct export_request request = {.profile = profile, .baseline = baseline};
     g_autoptr(GString) text = g_string_new(NULL);
     if (profile && select_events(&request, events, error) && format->write(text, &request, error))
-        deliver(path, text, error);
+        output_save(path, text, error);
     return 0;
 }
 

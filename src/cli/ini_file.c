@@ -41,8 +41,15 @@ bool ini_file_read(struct ini_file *file, const char *path, GError **error)
     size_t size = 0;
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_get_contents(path, &text, &size, error))
         return false;
-    if (text && strlen(text) != size)
+    if (text && (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))) {
+        g_autofree char *wide = text; /* as Windows saves "Unicode" */
+        text = g_convert(wide, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+        size = text ? strlen(text) : size;
+    }
+    if (size && (!text || strlen(text) != size))
         return fail(error, ERROR_DAMAGED, "%s is not plain text; save it as UTF-8", path);
+    if (text && !strchr(text, '\n')) /* the lines may end in carriage returns alone */
+        g_strdelimit(text, "\r", '\n');
     file->lines = g_strsplit(text ? text : "", "\n", -1);
     struct reading reading = {file, 0};
     file->first_bad_line = ini_parse_stream(next_line, &reading, add_entry, &reading);

@@ -1,7 +1,9 @@
+#include "base/memory.h"
 #include "base/suggest.h"
 #include "cli/help.h"
 #include "cli/output.h"
 
+#include <jansson.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +44,13 @@ static int failure_status(const struct command *command, const GError *error)
                                                                           : STATUS_RECKON_FAILED;
 }
 
+static int carry_out(const struct command *command, int argc, char **argv, GError **error)
+{
+    memory_exhaustion_exits_with(command->runs_program ? STATUS_RECKON_FAILED : STATUS_ERROR);
+    json_set_alloc_funcs(g_malloc, g_free); /* left to itself, jansson drops what it has no room for */
+    return command->main(argc, argv, error);
+}
+
 static void print_version(GError **error)
 {
     g_autoptr(GString) text = g_string_new("reckon " RECKON_VERSION "\n");
@@ -56,7 +65,7 @@ int main(int argc, char **argv)
     bool help = argc > 1 && g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, argv[1]);
     if (argc > 0 && g_str_has_suffix(argv[0], "valgrind")) {
         command = &valgrind_command;
-        status = command->main(argc, argv, &error);
+        status = carry_out(command, argc, argv, &error);
     } else if (argc < 2) {
         help_print_overview(STDERR_FILENO, commands, NULL, &error);
         status = STATUS_ERROR;
@@ -68,7 +77,7 @@ int main(int argc, char **argv)
         char **words = help ? (char *[]){argv[2], "--help", NULL} : argv + 1;
         command = find_command(words[0], &error);
         if (command)
-            status = command->main((int)g_strv_length(words), words, &error);
+            status = carry_out(command, (int)g_strv_length(words), words, &error);
     }
     if (!error)
         return status;

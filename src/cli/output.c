@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include "base/staged_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -24,10 +26,12 @@ static int write_all(int descriptor, const GString *text)
 
 bool output_write(int descriptor, const GString *text, GError **error)
 {
-    /* Restored afterwards, because a program started later would inherit the setting. */
-    sighandler_t before = signal(SIGPIPE, SIG_IGN);
+    /* Restored afterwards, because a program started later would inherit the settings. */
+    sighandler_t on_closed_pipe = signal(SIGPIPE, SIG_IGN);
+    sighandler_t on_size_limit = signal(SIGXFSZ, SIG_IGN);
     int failure = write_all(descriptor, text);
-    signal(SIGPIPE, before);
+    signal(SIGPIPE, on_closed_pipe);
+    signal(SIGXFSZ, on_size_limit);
     if (failure && failure != EPIPE && !(failure == EBADF && descriptor == STDERR_FILENO))
         return fail(error, ERROR_SYSTEM, "cannot write the output: %s", g_strerror(failure));
     return true;
@@ -53,14 +57,23 @@ static bool fail_on(const char *path, GError **error)
                 g_strerror(errno));
 }
 
-bool text_file_open(struct text_file *file, const char *path, GError **error)
+bool output_save(const char *path, const GString *text, GError **error)
+{
+    if (!path)
+        return output_write(STDOUT_FILENO, text, error);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text->str, text->len);
+    g_autoptr(StagedFile) file = staged_file_open(path);
+    return (file && staged_file_commit(file, &bytes, 1)) || errno == EPIPE || fail_on(path, error);
+}
+
+bool text_file_open(struct text_file *file, const char *path, mode_t mode, GError **error)
 {
     *file = (struct text_file){.descriptor = STDERR_FILENO};
     if (!path)
         return true;
     struct stat status;
     bool absent = lstat(path, &status) != 0;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, mode);
     if (descriptor < 0)
         return fail_on(path, error);
     *file = (struct text_file){path, descriptor, absent};

@@ -185,7 +185,8 @@ static void run_stat(struct counting *counting, const struct stat_flags *flags, 
     if (output->separator && (output->json || !*output->separator))
         fail(error, ERROR_USAGE, "-x needs a separator, and cannot be used with --json");
     else if (choose_scope(counting, flags, error) && choose_policy(counting, flags, error) &&
-             choose_events(counting, flags, &catalogue, error) && text_file_open(&output->file, path, error))
+             choose_events(counting, flags, &catalogue, error) &&
+             text_file_open(&output->file, path, 0666, error))
         count(counting, flags->repeats, output, error);
     text_file_close(&output->file);
     clear_totals_list(&output->intervals);

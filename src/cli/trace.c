@@ -71,7 +71,7 @@ static bool open_output(const struct request *request, struct text_file *file, s
                        : options->format == TRACE_BINARY ? DEFAULT_TRACE
                                                          : NULL;
     bool is_standard_output = g_strcmp0(path, "-") == 0;
-    if (!text_file_open(file, is_standard_output ? NULL : path, error))
+    if (!text_file_open(file, is_standard_output ? NULL : path, 0600, error))
         return false;
     options->descriptor = is_standard_output ? STDOUT_FILENO : file->descriptor;
     options->replaces = file->path;
@@ -168,7 +168,8 @@ static int carry_out(const struct request *request, char **command, GError **err
     g_auto(GStrv) functions = split_globs(request->functions);
     g_auto(GStrv) objects = split_globs(request->objects);
     struct progress progress = {.due = g_get_monotonic_time() + PROGRESS_INTERVAL_US};
-    struct trace_options options = {.selection = {functions, objects}, .context = &progress};
+    struct trace_options options = {.selection = {.functions = functions, .objects = objects},
+                                    .context = &progress};
     g_auto(TextFile) file = {0};
     if (!request->input == !*command)
         fail(error, ERROR_USAGE,

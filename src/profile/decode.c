@@ -1,6 +1,7 @@
 #include "profile/decode.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "profile/format.h"
 
 enum {
@@ -16,6 +17,7 @@ struct decoder {
     const struct table *table;
     struct cursor input;
     uint64_t stored_columns;
+    uint64_t row_count; /* as the file last claimed it */
     ARRAY(const char *) strings;
     bool out_of_memory;
 };
@@ -108,9 +110,10 @@ static bool default_column(const struct decoder *decoder, struct rows rows, stru
 static bool take_rows(struct decoder *decoder, uint8_t *holder)
 {
     const struct table *table = decoder->table;
-    uint64_t count = 0;
+    bool counted = take_varint(&decoder->input, &decoder->row_count);
+    uint64_t count = decoder->row_count;
     /* A value takes at least a byte, which bounds the memory that a false count can claim. */
-    if (!take_varint(&decoder->input, &count) || count > PROFILE_MAX_ROWS ||
+    if (!counted || count > PROFILE_MAX_ROWS ||
         count * decoder->stored_columns > (size_t)(decoder->input.end - decoder->input.at))
         return false;
     if (count == 0)
@@ -152,6 +155,10 @@ bool table_decode(struct profile *profile, const struct table *table, GBytes *co
     bool decoded = take_table(&decoder);
     g_free(decoder.strings.items);
     if (decoder.out_of_memory)
-        return fail(error, ERROR_SYSTEM, "its table of %s does not fit in memory", table->name);
+        return fail(error, ERROR_SYSTEM, "its table of %s does not fit in memory; " MEMORY_REMEDY,
+                    table->name);
+    if (decoder.row_count > PROFILE_MAX_ROWS)
+        return fail(error, ERROR_DAMAGED, "its table of %s is over the limit of %u rows", table->name,
+                    PROFILE_MAX_ROWS);
     return decoded || fail(error, ERROR_DAMAGED, "its table of %s is malformed", table->name);
 }

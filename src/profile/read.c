@@ -2,6 +2,7 @@
 #include "profile/file.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "profile/decode.h"
 #include "profile/format.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <libdeflate.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 static bool read_bytes(FILE *stream, void *bytes, size_t size, GError **error)
 {
@@ -36,14 +38,6 @@ static bool read_header(FILE *stream, GError **error)
                 header.version, PROFILE_VERSION);
 }
 
-static uint8_t *allocate(size_t size, GError **error)
-{
-    uint8_t *bytes = g_try_malloc(size + 1);
-    if (!bytes)
-        fail(error, ERROR_SYSTEM, "a section of %zu bytes does not fit in memory", size);
-    return bytes;
-}
-
 static bool check_section(const struct section_header *header, const uint8_t *stored, GError **error)
 {
     uint32_t checksum = libdeflate_crc32(0, header, offsetof(struct section_header, checksum));
@@ -54,19 +48,37 @@ static bool check_section(const struct section_header *header, const uint8_t *st
     return true;
 }
 
+/* Takes memory as the bytes arrive, since the size that asks for it has not been checked yet. */
+static uint8_t *read_stored(FILE *stream, size_t size, GError **error)
+{
+    enum {
+        FIRST_STEP = 1 << 22
+    };
+    g_autofree uint8_t *bytes = g_malloc(1);
+    for (size_t done = 0, step = MIN(size, FIRST_STEP); step; done += step, step = MIN(size - done, done)) {
+        bytes = g_realloc(bytes, done + step + 1);
+        if (!read_bytes(stream, bytes + done, step, error))
+            return NULL;
+    }
+    return g_steal_pointer(&bytes);
+}
+
 /* Returns the section's stored bytes, checked. */
 static uint8_t *read_section(FILE *stream, struct section_header *header, GError **error)
 {
     if (!read_bytes(stream, header, sizeof *header, error))
         return NULL;
-    if (header->size > PROFILE_MAX_SECTION_SIZE || header->stored_size > PROFILE_MAX_SECTION_SIZE ||
-        (!(header->flags & SECTION_ZSTD) && header->size != header->stored_size)) {
+    if (MAX(header->size, header->stored_size) > PROFILE_MAX_SECTION_SIZE) {
+        fail(error, ERROR_DAMAGED, "it is damaged (a section is over the limit of %u GiB)",
+             PROFILE_MAX_SECTION_SIZE >> 30);
+        return NULL;
+    }
+    if (!(header->flags & SECTION_ZSTD) && header->size != header->stored_size) {
         fail(error, ERROR_DAMAGED, "it is damaged (a section has an impossible size)");
         return NULL;
     }
-    g_autofree uint8_t *stored = allocate(header->stored_size, error);
-    if (!stored || !read_bytes(stream, stored, header->stored_size, error) ||
-        !check_section(header, stored, error))
+    g_autofree uint8_t *stored = read_stored(stream, header->stored_size, error);
+    if (!stored || !check_section(header, stored, error))
         return NULL;
     return g_steal_pointer(&stored);
 }
@@ -76,10 +88,12 @@ static bool load_section(struct profile *profile, const struct table *table,
 {
     g_autofree uint8_t *inflated = NULL;
     if (header->flags & SECTION_ZSTD) {
-        inflated = allocate(header->size, error);
-        if (!inflated)
-            return false;
-        if (ZSTD_decompress(inflated, header->size, stored, header->stored_size) != header->size)
+        inflated = g_try_malloc(header->size + 1);
+        size_t size = inflated ? ZSTD_decompress(inflated, header->size, stored, header->stored_size) : 0;
+        if (!inflated || ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+            return fail(error, ERROR_SYSTEM, "its table of %s does not fit in memory; " MEMORY_REMEDY,
+                        table->name);
+        if (size != header->size)
             return fail(error, ERROR_DAMAGED, "its table of %s does not decompress", table->name);
     }
     g_autoptr(GBytes) content = g_bytes_new_static(inflated ? inflated : stored, header->size);

@@ -73,7 +73,8 @@ static bool check_references(const struct profile *profile, enum table_id id, GE
                            : id == TABLE_REGIONS ? PROFILE_MAX_REGION_DEPTH
                                                  : rows.count;
         if (!chains_end(rows, table->row_size, column, max_depth))
-            return fail(error, ERROR_DAMAGED, "its %s form a cycle or nest too deeply", table->name);
+            return fail(error, ERROR_DAMAGED, "its %s form a cycle, or nest more than %zu deep", table->name,
+                        max_depth);
     }
     return true;
 }

@@ -50,7 +50,7 @@ static int open_file(struct log *log, const char *path, bool replaces)
     close_file(log);
     replaces |= g_hash_table_add(log->started, g_strdup(path));
     log->open_descriptor =
-        open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replaces ? O_TRUNC : 0), 0666);
+        open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replaces ? O_TRUNC : 0), 0600);
     if (log->open_descriptor < 0)
         note_failure(log, path);
     else

@@ -23,13 +23,15 @@ def test_a_value_is_saved_and_listed_with_its_meaning(reckon):
     "text",
     [
         "[annotate]\r\nshow_nr_jumps = true\r\n",
+        "[annotate]\rshow_nr_jumps = true\r",
         "\ufeff[Annotate]\nSHOW_NR_JUMPS=True",
         "# note\n [ annotate ] ; note\n\tuse_offset = on\n\tshow_nr_jumps = \"yes\" # note\n",
         f"; {'long ' * 100}\nannotate.show-nr-jumps = 1\n",
     ],
 )
-def test_files_as_people_save_them(reckon, config, text):
-    config.write_bytes(text.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_files_as_people_save_them(reckon, config, text, encoding):
+    config.write_bytes(text.encode(encoding))
     result = reckon("config", KEY)
     assert (result.stdout, result.stderr) == (f"{KEY}=true\n", "")
 

@@ -1,0 +1,180 @@
+/* The file is written without a name and then renamed into place, so a killed writer leaves nothing. */
+#include "base/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+    MAX_SYMBOLIC_LINKS = 40
+};
+
+struct staged_file {
+    int file;        /* -1 until the commit where a file system has no unnamed files */
+    int directory;   /* -1 when writing directly */
+    char *name;      /* within the directory */
+    char *temporary; /* the name before the rename */
+    bool temporary_exists;
+};
+
+/* Where a file written to `path` belongs, or NULL when a link stands for a descriptor (/dev/stdout). */
+static char *follow_links(const char *path)
+{
+    g_autofree char *current = g_strdup(path);
+    for (int i = 0; i < MAX_SYMBOLIC_LINKS; i++) {
+        g_autofree char *target = g_file_read_link(current, NULL);
+        if (!target)
+            break;
+        g_autofree char *directory = g_path_get_dirname(current);
+        struct statfs system;
+        if (statfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            return NULL;
+        g_free(current);
+        current = g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(directory, target, NULL);
+    }
+    return g_steal_pointer(&current);
+}
+
+static bool create_temporary(struct staged_file *staged)
+{
+    staged->file =
+        openat(staged->directory, staged->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    staged->temporary_exists = staged->file >= 0;
+    return staged->temporary_exists;
+}
+
+static void discard_file(struct staged_file *staged)
+{
+    if (staged->file >= 0)
+        close(staged->file);
+    if (staged->temporary_exists)
+        unlinkat(staged->directory, staged->temporary, 0);
+    staged->file = -1;
+    staged->temporary_exists = false;
+}
+
+/* Respects a read-only file, and foresees that a sticky directory refuses the rename. */
+static bool may_replace(const struct staged_file *staged, const struct stat *existing)
+{
+    struct stat directory;
+    if (faccessat(staged->directory, staged->name, W_OK, 0) != 0 || fstat(staged->directory, &directory) != 0)
+        return false;
+    uid_t user = geteuid();
+    errno = EPERM;
+    return !(directory.st_mode & S_ISVTX) || user == 0 || user == existing->st_uid ||
+           user == directory.st_uid;
+}
+
+static bool open_beside(struct staged_file *staged, const char *target, const struct stat *existing)
+{
+    g_autofree char *directory = g_path_get_dirname(target);
+    staged->name = g_path_get_basename(target);
+    staged->temporary = g_strdup_printf(".reckon-%d-%08x", getpid(), g_random_int());
+    staged->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (staged->directory < 0 || (existing && !may_replace(staged, existing)))
+        return false;
+    staged->file = openat(staged->directory, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    if (staged->file >= 0)
+        return true;
+    if (!create_temporary(staged))
+        return false;
+    discard_file(staged);
+    return true;
+}
+
+/* Leaves the cause of a failure in errno. */
+static bool open_destination(struct staged_file *staged, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (!exists && (errno != ENOENT || !*path || g_str_has_suffix(path, "/")))
+        return false;
+    g_autofree char *target = exists && !S_ISREG(status.st_mode) ? NULL : follow_links(path);
+    if (target)
+        return open_beside(staged, target, exists ? &status : NULL);
+    staged->file = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    return staged->file >= 0;
+}
+
+struct staged_file *staged_file_open(const char *path)
+{
+    g_autoptr(StagedFile) staged = g_new(struct staged_file, 1);
+    *staged = (struct staged_file){.file = -1, .directory = -1};
+    return open_destination(staged, path) ? g_steal_pointer(&staged) : NULL;
+}
+
+static bool write_piece(int file, GBytes *piece)
+{
+    size_t size = 0;
+    const uint8_t *bytes = g_bytes_get_data(piece, &size);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(file, bytes + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+/* A closed pipe or a file size limit becomes an error instead of a fatal signal. */
+static bool write_pieces(int file, GBytes *const *pieces, size_t count)
+{
+    sigset_t fatal;
+    sigset_t before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    size_t done = 0;
+    while (done < count && write_piece(file, pieces[done]))
+        done++;
+    int cause = errno;
+    if (done < count)
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return done == count;
+}
+
+static bool move_into_place(struct staged_file *staged)
+{
+    if (!staged->temporary_exists) {
+        g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", staged->file);
+        if (linkat(AT_FDCWD, handle, staged->directory, staged->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return false;
+        staged->temporary_exists = true;
+    }
+    /* A network file system may report a full disk only now. */
+    int closed = close(staged->file);
+    staged->file = -1;
+    if (closed != 0 || renameat(staged->directory, staged->temporary, staged->directory, staged->name) != 0)
+        return false;
+    staged->temporary_exists = false;
+    return true;
+}
+
+bool staged_file_commit(struct staged_file *staged, GBytes *const *pieces, size_t count)
+{
+    return (staged->file >= 0 || create_temporary(staged)) && write_pieces(staged->file, pieces, count) &&
+           (staged->directory < 0 || move_into_place(staged));
+}
+
+void staged_file_free(struct staged_file *staged)
+{
+    if (!staged)
+        return;
+    int cause = errno;
+    discard_file(staged);
+    if (staged->directory >= 0)
+        close(staged->directory);
+    g_free(staged->name);
+    g_free(staged->temporary);
+    g_free(staged);
+    errno = cause;
+}

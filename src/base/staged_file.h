@@ -1,0 +1,19 @@
+/*
+ * A private file that appears whole or not at all. Until the commit succeeds, an earlier file at the path is
+ * untouched and no new one is visible. Devices and pipes are written directly. Failures set errno.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Fails if the commit would, as far as that can be foreseen. Its descriptors are closed on exec. */
+struct staged_file *staged_file_open(const char *path);
+
+/* Writes the pieces in order and gives the file its name. Call it at most once. */
+bool staged_file_commit(struct staged_file *staged, GBytes *const *pieces, size_t count);
+
+/* Abandons the file unless it was committed. Accepts NULL, and keeps errno. */
+void staged_file_free(struct staged_file *staged);
+typedef struct staged_file StagedFile; /* for g_autoptr */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StagedFile, staged_file_free)

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(reckon VERSION 0.1.0 DESCRIPTION "Exact CPU profiler for x86-64 Linux" LANGUAGES C ASM)
 
 option(RECKON_SANITIZE "Build everything outside the engine's process with ASan and UBSan" OFF)
+option(RECKON_FUZZ "Build the fuzz targets; needs clang and RECKON_SANITIZE" OFF)
 option(RECKON_WERROR "Treat warnings as errors" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -47,3 +48,4 @@ add_subdirectory(src/trace)
 add_subdirectory(src/lib)
 add_subdirectory(src/cli)
 add_subdirectory(tests/unit)
+add_subdirectory(tests/fuzz)

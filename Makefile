@@ -5,11 +5,13 @@ PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
+FUZZ_SECONDS ?= 600
 
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
 .PHONY: all configure run test test-sanitize test-repeat test-software test-cpython lint format bench clean help
+.PHONY: fuzzers fuzz test-fuzz
 .NOTPARALLEL:
 
 all: configure ## Build build/reckon, optimised
@@ -42,6 +44,19 @@ test-cpython: all ## Compare CPython's own test suites natively and under the en
 	$(NEED) test cpython
 	$(PYTEST) tests/e2e -m cpython
 
+fuzzers:
+	$(NEED) build fuzz
+	@cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
+		-DCMAKE_C_COMPILER=clang -DRECKON_SANITIZE=ON -DRECKON_FUZZ=ON -DRECKON_WERROR=OFF
+	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target fuzzers
+
+test-fuzz: fuzzers ## Replay the fuzzers' inputs, and mutate them briefly from a fixed seed
+	rm -rf $(BUILD)-fuzz/brief
+	scripts/fuzz $(BUILD)-fuzz $(BUILD)-fuzz/brief -seed=1 -runs=500
+
+fuzz: fuzzers ## Fuzz every parser for FUZZ_SECONDS, or only those in FUZZ_TARGETS
+	scripts/fuzz $(BUILD)-fuzz $(BUILD)-fuzz/corpus -max_total_time=$(FUZZ_SECONDS)
+
 lint: configure ## Check formatting, static analysis, types and the folder layering
 	$(NEED) test lint
 	scripts/lint $(BUILD)
@@ -55,7 +70,7 @@ bench: all ## Measure the overhead beside Valgrind (options: BENCH_FLAGS=--help)
 	$(PYTHON) -m bench --build $(BUILD) $(BENCH_FLAGS)
 
 clean: ## Remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-sanitize
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile

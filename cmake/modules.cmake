@@ -14,6 +14,9 @@ if(RECKON_SANITIZE)
   target_compile_options(hosted INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(hosted INTERFACE -fsanitize=address,undefined)
 endif()
+if(RECKON_FUZZ)
+  target_compile_options(hosted INTERFACE -fsanitize=fuzzer-no-link -O1)
+endif()
 
 # reckon_module(NAME DEPENDENCY...) builds the current folder's C files as a static library.
 function(reckon_module name)

@@ -1,0 +1,27 @@
+# NAME_fuzz.c is a libFuzzer target. Every build can compile it, for the linter; only RECKON_FUZZ links it.
+file(GLOB targets CONFIGURE_DEPENDS *_fuzz.c)
+add_library(fuzz-objects OBJECT EXCLUDE_FROM_ALL harness.c ${targets})
+target_link_libraries(fuzz-objects events resolve tracefile)
+if(NOT RECKON_FUZZ)
+  return()
+endif()
+
+# The whole command, with main under another name.
+add_library(fuzz-command STATIC EXCLUDE_FROM_ALL)
+foreach(property SOURCES LINK_LIBRARIES COMPILE_DEFINITIONS)
+  get_target_property(command_${property} reckon ${property})
+endforeach()
+target_sources(fuzz-command PRIVATE ${command_SOURCES})
+target_link_libraries(fuzz-command PUBLIC ${command_LINK_LIBRARIES})
+target_compile_definitions(fuzz-command PRIVATE ${command_COMPILE_DEFINITIONS} main=reckon_main)
+target_compile_options(fuzz-command PRIVATE -Wno-missing-prototypes)
+
+add_custom_target(fuzzers)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source} harness.c)
+  target_link_libraries(${name} fuzz-command)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
+target_link_options(events_fuzz PRIVATE LINKER:--wrap=catalogue_new,--wrap=catalogue_free)

@@ -1,0 +1,77 @@
+#include "harness.h"
+
+#include "base/parallel.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int reckon_main(int argc, char **argv);
+
+enum {
+    INPUT_DESCRIPTOR = 200,
+    OUTPUT_DESCRIPTOR = 201,
+};
+
+/* Takes the place of base's, since threads would make coverage vary from run to run. */
+void parallel_for(size_t count, void (*job)(void *context, size_t index), void *context)
+{
+    for (size_t i = 0; i < count; i++)
+        job(context, i);
+}
+
+static void replace_by_empty_file(int descriptor)
+{
+    int file = memfd_create("fuzz", 0);
+    if (dup2(file, descriptor) != descriptor)
+        g_error("cannot make a file in memory");
+    close(file);
+}
+
+void set_input_file(const uint8_t *data, size_t size)
+{
+    replace_by_empty_file(INPUT_DESCRIPTOR);
+    replace_by_empty_file(OUTPUT_DESCRIPTOR);
+    if (write(INPUT_DESCRIPTOR, data, size) != (ssize_t)size)
+        g_error("cannot write the input");
+}
+
+static bool is_plain_text(const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (g_ascii_iscntrl(text[i]) && text[i] != '\n')
+            return false;
+    return g_utf8_validate_len(text, size, NULL);
+}
+
+static bool is_json(const char *text, size_t size)
+{
+    json_t *value = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, NULL);
+    json_decref(value);
+    return value != NULL;
+}
+
+static void check_output(const char *arguments)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(STDOUT_FILENO, FALSE, NULL);
+    const char *text = g_mapped_file_get_contents(file);
+    size_t size = g_mapped_file_get_length(file);
+    bool json = strstr(arguments, "--json") || strstr(arguments, "--format firefox");
+    if (json ? !is_json(text, size) : size && !strstr(arguments, "--format") && !is_plain_text(text, size))
+        g_error("'reckon %s' wrote malformed output", arguments);
+}
+
+bool run_reckon(const char *arguments)
+{
+    g_autofree char *line = g_strconcat("reckon ", arguments, NULL);
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+    replace_by_empty_file(STDOUT_FILENO);
+    int status = reckon_main((int)g_strv_length(words), words);
+    if (status == 0)
+        check_output(arguments);
+    else if (status != 2)
+        g_error("'reckon %s' ended with status %d", arguments, status);
+    return status == 0;
+}

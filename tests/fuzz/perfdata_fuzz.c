@@ -1,0 +1,21 @@
+/* Whatever is accepted must be a sound profile; profile_fuzz.c shows that the commands cope with all of
+ * those. */
+#include "harness.h"
+
+#include "cli/input.h"
+#include "profile/file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    set_input_file(data, size);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = input_read(INPUT_FILE, &error);
+    if (!profile)
+        return 0;
+    g_autoptr(Profile) copy =
+        profile_write(profile, OUTPUT_FILE, &error) ? profile_read(OUTPUT_FILE, &error) : NULL;
+    if (!copy)
+        g_error("%s", error->message);
+    run_reckon("report --tree -i " OUTPUT_FILE);
+    return 0;
+}

@@ -1,8 +1,11 @@
 #include "cli/counting.h"
 
+#include "count/probe.h"
 #include "count/watch.h"
 
 #include <math.h>
+
+#define UNDER_ENGINE "under the engine"
 
 void counting_clear(struct counting *counting)
 {
@@ -30,7 +33,21 @@ static struct total from_engine(const struct profile *profile, const char *name)
     if (index == PROFILE_NONE)
         return (struct total){.note = "the engine did not count it in this run"};
     const struct profile_event *event = &profile->events.items[index];
-    return (struct total){name, event->source, event->note, event->total, .share = 1};
+    return (struct total){.source = event->source, .note = event->note, .value = event->total, .share = 1};
+}
+
+/* `sum` is a name, or names between " + " and " - ". */
+static struct total sum_from_engine(const struct profile *profile, const char *sum)
+{
+    g_auto(GStrv) words = g_strsplit(sum, " ", -1);
+    struct total total = from_engine(profile, words[0]);
+    for (char **sign = words + 1; *sign; sign += 2) {
+        struct total term = from_engine(profile, sign[1]);
+        if (term.source == SOURCE_MISSING)
+            return term;
+        total.value += **sign == '-' ? -term.value : term.value;
+    }
+    return total;
 }
 
 /* For where perf_event_open is refused. */
@@ -55,7 +72,7 @@ static struct total from_counter(const struct outcome *outcome, const struct eve
     if (!reading.counted)
         return (struct total){.note = reading.note};
     return (struct total){.source = event->kind == EVENT_KERNEL ? SOURCE_KERNEL : SOURCE_HARDWARE,
-                          .note = outcome->profile ? "under the engine" : reading.note,
+                          .note = outcome->profile ? UNDER_ENGINE : reading.note,
                           .value = reading.value,
                           .running_ns = reading.running_ns,
                           .share = reading.share,
@@ -63,41 +80,58 @@ static struct total from_counter(const struct outcome *outcome, const struct eve
                           .unit = event->unit};
 }
 
-static void add_total(struct counting *counting, struct totals *totals, const char *name, struct total total)
+static void add_total(struct counting *counting, struct totals *totals, struct total total)
 {
-    total.name = profile_intern(counting->run, name);
+    total.name = profile_intern(counting->run, total.name);
+    total.meaning = profile_intern(counting->run, total.meaning);
     total.note = profile_intern(counting->run, total.note);
     ARRAY_PUSH(totals->events, total);
 }
 
+static char mode_of(const struct event *event)
+{
+    const struct perf_event_attr *attr = event->encodings.count ? &event->encodings.items->attr : NULL;
+    return !attr ? '\0' : attr->exclude_user ? 'k' : attr->exclude_kernel ? 'u' : '\0';
+}
+
+static void add_event(struct counting *counting, struct totals *totals, const struct outcome *outcome,
+                      size_t index)
+{
+    const struct event *event = &counting->events.items[index];
+    const struct step *step = &counting->plan.steps.items[index];
+    struct total total = {.note = step->reason};
+    if (step->route == ROUTE_ENGINE)
+        total = sum_from_engine(outcome->profile, step->name);
+    else if (step->route == ROUTE_COUNTER)
+        total = from_counter(outcome, event, index);
+    else if (step->route == ROUTE_CLOCK)
+        total = (struct total){.source = SOURCE_KERNEL,
+                               .note = outcome->profile ? UNDER_ENGINE : NULL,
+                               .value = outcome->elapsed_ns,
+                               .share = 1};
+    bool renamed = step->route == ROUTE_ENGINE && g_strcmp0(event->generic, step->name) != 0;
+    g_autofree char *as = renamed ? g_strconcat("as ", step->name, NULL) : NULL;
+    total.name = event->name;
+    total.meaning = event->stand_in ? event->stand_in : event->generic;
+    total.mode = step->route == ROUTE_ENGINE ? '\0' : mode_of(event);
+    total.for_metric = event->for_metric;
+    total.note = total.note ? total.note : as;
+    add_total(counting, totals, total);
+}
+
 static struct totals gather(struct counting *counting, const struct outcome *outcome)
 {
-    struct totals totals = {.elapsed_ns = outcome->elapsed_ns, .runs = 1};
     const struct profile *profile = outcome->profile;
+    struct totals totals = {.elapsed_ns = outcome->elapsed_ns, .under_engine = profile, .runs = 1};
     bool all = profile && counting->all_engine_events;
-    for (size_t i = 0; all && i < profile->events.count; i++)
-        add_total(counting, &totals, profile->events.items[i].name,
-                  from_engine(profile, profile->events.items[i].name));
-    for (size_t i = 0; i < counting->events.count; i++) {
-        const struct event *event = &counting->events.items[i];
-        const struct step *step = &counting->plan.steps.items[i];
-        struct total total = {.note = step->reason};
-        if (step->route == ROUTE_ENGINE && all)
-            continue;
-        if (step->route == ROUTE_ENGINE)
-            total = from_engine(profile, step->name);
-        else if (step->route == ROUTE_COUNTER)
-            total = from_counter(outcome, event, i);
-        else if (step->route == ROUTE_CLOCK)
-            total = (struct total){NULL, SOURCE_KERNEL, profile ? "under the engine" : NULL,
-                                   outcome->elapsed_ns, .share = 1};
-        g_autofree char *as =
-            step->route == ROUTE_ENGINE && !total.note && !g_str_has_prefix(event->name, step->name)
-                ? g_strconcat("as ", step->name, NULL)
-                : NULL;
-        total.note = as ? as : total.note;
-        add_total(counting, &totals, event->name, total);
+    for (size_t i = 0; all && i < profile->events.count; i++) {
+        struct total total = from_engine(profile, profile->events.items[i].name);
+        total.name = total.meaning = profile->events.items[i].name;
+        add_total(counting, &totals, total);
     }
+    for (size_t i = 0; i < counting->events.count; i++)
+        if (!all || counting->plan.steps.items[i].route != ROUTE_ENGINE)
+            add_event(counting, &totals, outcome, i);
     return totals;
 }
 
@@ -132,11 +166,11 @@ static void explain_stand_ins(struct counting *counting)
 {
     for (size_t i = 0; i < counting->events.count; i++) {
         const struct step *step = &counting->plan.steps.items[i];
-        const struct event *event = &counting->events.items[i];
-        if (step->route != ROUTE_ENGINE || event->kind != EVENT_HARDWARE || !step->reason)
+        if (step->route != ROUTE_ENGINE || counting->events.items[i].kind != EVENT_HARDWARE || !step->reason)
             continue;
+        const char *reason = probe_hardware() ? probe_hardware() : step->reason;
         g_autofree char *notice =
-            g_strdup_printf("the engine stands in for %s, in user mode only: %s", event->name, step->reason);
+            g_strconcat("the engine stands in for hardware events, in user mode only: ", reason, NULL);
         add_notice_once(counting->run, notice);
         return;
     }
@@ -236,12 +270,12 @@ static void explain_metric(struct profile *run, const struct totals *totals, con
     for (size_t i = 0; i < value->events.count; i++) {
         const struct total *event = &totals->events.items[value->events.items[i]];
         sources |= 1U << event->source;
-        if (event->source == SOURCE_MISSING && !metric->reason)
-            metric->reason = event->note;
+        if (event->source == SOURCE_MISSING && !metric->note)
+            metric->note = event->note;
     }
     if (!isfinite(value->value)) {
-        if (value->problem || !metric->reason)
-            metric->reason = profile_intern(
+        if (value->problem || !metric->note)
+            metric->note = profile_intern(
                 run, value->problem ? value->problem
                                     : "its formula divides by zero, or needs a fact that this machine lacks");
         return;
@@ -251,7 +285,8 @@ static void explain_metric(struct profile *run, const struct totals *totals, con
         if (sources & 1U << source)
             g_string_append_printf(names, "%s%s", names->len ? "+" : "", event_source_name(source));
     metric->source = profile_intern(run, names->len ? names->str : event_source_name(SOURCE_KERNEL));
-    metric->reason = NULL;
+    metric->note =
+        totals->under_engine && (value->timed || sources & 1U << SOURCE_KERNEL) ? UNDER_ENGINE : NULL;
 }
 
 void counting_add_metrics(struct counting *counting, struct totals *totals)

@@ -1,6 +1,7 @@
 #include "cli/catalogue_choice.h"
 #include "cli/collection.h"
 #include "cli/output.h"
+#include "count/access.h"
 #include "count/checkup.h"
 #include "events/counter_limits.h"
 #include "present/json.h"
@@ -33,11 +34,12 @@ static json_t *describe_machine(const struct catalogue *catalogue)
     json_t *pmus = json_array();
     for (size_t i = 0; i < catalogue->pmus.count; i++)
         json_array_append_new(pmus, json_text(catalogue->pmus.items[i].name));
-    return json_pack("{s{sososs?sbsisiss?}soso}", "cpu", "brand", json_text(host.brand), "id",
+    return json_pack("{s{sososs?sbsisiss?}sosiso}", "cpu", "brand", json_text(host.brand), "id",
                      json_text(host.id), "name", catalogue->model ? catalogue->model->name : NULL,
                      "virtual_machine", host.virtual_machine, "counters", host.counters, "fixed_counters",
                      host.fixed_counters, "design_counters", counter_limits_of_design(catalogue->design),
-                     "kernel", json_text(system.release), "pmus", pmus);
+                     "kernel", json_text(system.release), "perf_event_paranoid", access_paranoia(), "pmus",
+                     pmus);
 }
 
 static void put_json(GString *out, const struct catalogue *catalogue, const Checkup *checkup)
@@ -73,7 +75,9 @@ static void put_machine(struct page *page, const struct catalogue *catalogue)
         g_string_append_printf(pmus, "%s%s", i ? ", " : "", catalogue->pmus.items[i].name);
     put_line(page, "CPU", cpu);
     put_line(page, "Counters", counters);
-    put_line(page, "Kernel", system.release);
+    g_autofree char *kernel =
+        g_strdup_printf("%s, with kernel.perf_event_paranoid=%d", system.release, access_paranoia());
+    put_line(page, "Kernel", kernel);
     put_line(page, "PMUs", pmus->len ? pmus->str : "none");
     page_end_line(page);
 }

@@ -136,8 +136,8 @@ static bool choose_usual_events(struct counting *counting, GError **error)
     const char *usual = counting->scope.cpus.count ? "cpu-clock," USUAL_EVENTS : "task-clock," USUAL_EVENTS;
     if (!event_list_parse(&counting->events, usual, NULL, error))
         return false;
-    for (size_t i = 0; i < counting->events.count; i++) /* the model is too slow to run unasked */
-        counting->events.items[i].incidental = counting->events.items[i].simulated;
+    for (size_t i = 0; i < counting->events.count; i++)
+        counting->events.items[i].incidental = !g_str_equal(counting->events.items[i].name, "instructions");
     return true;
 }
 

@@ -51,9 +51,14 @@ int access_kernel_setting(const char *name, int otherwise)
     return g_file_get_contents(path, &text, NULL, NULL) ? (int)g_ascii_strtoll(text, NULL, 10) : otherwise;
 }
 
+int access_paranoia(void)
+{
+    return access_kernel_setting("perf_event_paranoid", 2);
+}
+
 static char *explain_refusal(int error_number, const struct perf_event_attr *attr, pid_t pid)
 {
-    int level = access_kernel_setting("perf_event_paranoid", 2);
+    int level = access_paranoia();
     int needed = pid < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
     if (error_number == EACCES && level > needed)
         return g_strdup_printf("permission to count %s is refused, as kernel.perf_event_paranoid is %d; run "

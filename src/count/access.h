@@ -18,3 +18,4 @@ char *access_explain(int error_number, const struct perf_event_attr *attr, pid_t
 
 /* A number in /proc/sys/kernel, or `otherwise`. */
 int access_kernel_setting(const char *name, int otherwise);
+int access_paranoia(void);

@@ -3,9 +3,14 @@
 #include "count/access.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+    SPARE_DESCRIPTORS = 16,
+};
 
 struct place {
     pid_t pid;
@@ -110,7 +115,12 @@ static void open_one(struct counters *counters, size_t index, const struct event
         descriptor.leads = group < 0;
         ARRAY_PUSH(counter->descriptors, descriptor);
     } else if (failure != ESRCH && !counter->failure) { /* a thread may have ended since it was listed */
-        counter->failure = access_explain(failure, &attr, place.pid);
+        bool lacks_slots =
+            failure == EINVAL && group < 0 && event_needs_slots(&counters->events->items[index]);
+        counter->failure =
+            lacks_slots
+                ? g_strdup("it counts only in a group that slots leads, as in {slots,topdown-retiring}")
+                : access_explain(failure, &attr, place.pid);
         counter->refused = access_is_refusal(failure);
     }
 }
@@ -151,8 +161,32 @@ static void open_event(struct counters *counters, size_t index)
         close_descriptors(counter);
     if (encodings->system_wide)
         counter->note = "for the whole system";
+    else if (!on_cpus && count == 1 && encodings->cpus)
+        counter->note = counter->narrowed ? "user mode only, as if always on this kind of core"
+                                          : "as if always on this kind of core";
     else if (counter->narrowed)
         counter->note = "user mode only";
+}
+
+/*
+ * Many CPUs times many events need many descriptors. The program must inherit the old limit, so a few
+ * numbers below that are kept free for starting it.
+ */
+static void open_events(struct counters *counters, const bool *wanted)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    int spares[SPARE_DESCRIPTORS];
+    for (size_t i = 0; i < SPARE_DESCRIPTORS; i++)
+        spares[i] = open("/", O_PATH | O_CLOEXEC);
+    for (size_t i = 0; i < counters->events->count; i++)
+        if (wanted[i])
+            open_event(counters, i);
+    for (size_t i = 0; i < SPARE_DESCRIPTORS; i++)
+        if (spares[i] >= 0)
+            close(spares[i]);
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static bool check_permission(const struct counters *counters, GError **error)
@@ -175,14 +209,7 @@ struct counters *counters_open(const EventList *events, const bool *wanted, cons
     counters->items = g_new0(struct counter, events->count);
     if (!find_places(&counters->places, scope, error))
         return NULL;
-    /* Many CPUs times many events need many descriptors, but the program must inherit the old limit. */
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    for (size_t i = 0; i < events->count; i++)
-        if (wanted[i])
-            open_event(counters, i);
-    setrlimit(RLIMIT_NOFILE, &limit);
+    open_events(counters, wanted);
     return check_permission(counters, error) ? g_steal_pointer(&counters) : NULL;
 }
 
@@ -259,7 +286,7 @@ struct reading counters_reading(const struct counters *counters, size_t event, b
     }
     if (enabled && !running)
         return (struct reading){.note = "it never had a hardware counter; ask for fewer events or a smaller "
-                                        "group, or run for longer"};
+                                        "group, or run for longer on a core that has it"};
     return (struct reading){.counted = true,
                             .value =
                                 enabled ? (uint64_t)(value * ((long double)enabled / observed) + 0.5L) : 0,

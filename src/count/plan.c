@@ -62,7 +62,7 @@ struct plan plan_make(const EventList *events, struct plan_policy policy)
     struct plan plan = {.engine = forced, .simulate = policy.simulate};
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
-        struct step step = native_step(event, !forced);
+        struct step step = native_step(event, !forced || !event->stand_in);
         bool wants_engine = !forced && step.route == ROUTE_MISSING && event->stand_in && !event->incidental;
         if (wants_engine && policy.no_engine)
             miss(&step, step.reason, policy.no_engine);

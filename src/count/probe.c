@@ -10,6 +10,13 @@
 enum {
     MOST_TRIED = 4, /* kinds of core */
     SPINS = 20000,
+    LONGEST_WAIT_NS = 50000000,
+};
+
+enum demand {
+    MUST_OPEN,
+    MUST_COUNT, /* in a loop of instructions and branches, if it gets a counter */
+    MUST_RUN,   /* and it must get one */
 };
 
 static int open_on_self(const struct event *event, const struct event_encoding *encoding, char **fault)
@@ -27,29 +34,46 @@ static int open_on_self(const struct event *event, const struct event_encoding *
     return descriptor;
 }
 
-/* With `must_count`, a loop of instructions and branches has to move the counter. */
-static char *try_event(const struct event *event, bool must_count)
+static struct raw_count spin_and_read(const int *descriptors, size_t count)
+{
+    for (volatile int spin = 0; spin < SPINS;)
+        spin = spin + 1;
+    struct raw_count sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct raw_count raw;
+        if (read(descriptors[i], &raw, sizeof raw) == sizeof raw) {
+            sum.value += raw.value;
+            sum.running_ns += raw.running_ns;
+            sum.enabled_ns = MAX(sum.enabled_ns, raw.enabled_ns);
+        }
+    }
+    return sum;
+}
+
+static const char *check_counting(const int *descriptors, size_t count, enum demand demand)
+{
+    struct raw_count sum;
+    do /* other users of the counters may make it wait for its turn */
+        sum = spin_and_read(descriptors, count);
+    while (demand == MUST_RUN && !sum.running_ns && sum.enabled_ns && sum.enabled_ns < LONGEST_WAIT_NS);
+    if (!sum.running_ns)
+        return demand == MUST_RUN ? "the hardware counters open but never run, as under some hypervisors"
+                                  : NULL;
+    return sum.value ? NULL : "the hardware counter opens but stays at zero, as under some hypervisors";
+}
+
+static char *try_event(const struct event *event, enum demand demand)
 {
     char *fault = NULL;
     int descriptors[MOST_TRIED];
     size_t count = MIN(event->encodings.count, MOST_TRIED);
     for (size_t i = 0; i < count; i++)
         descriptors[i] = open_on_self(event, &event->encodings.items[i], &fault);
-    for (volatile int spin = 0; must_count && !fault && spin < SPINS;)
-        spin = spin + 1;
-    struct raw_count sum = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct raw_count raw;
-        if (descriptors[i] >= 0 && read(descriptors[i], &raw, sizeof raw) == sizeof raw) {
-            sum.value += raw.value;
-            sum.running_ns += raw.running_ns;
-        }
+    if (!fault && demand != MUST_OPEN)
+        fault = g_strdup(check_counting(descriptors, count, demand));
+    for (size_t i = 0; i < count; i++)
         if (descriptors[i] >= 0)
             close(descriptors[i]);
-    }
-    /* One that got no turn proves nothing, and will say so itself if that lasts. */
-    if (!fault && must_count && sum.running_ns && !sum.value)
-        return g_strdup("the hardware counter opens but stays at zero, as under some hypervisors");
     return fault;
 }
 
@@ -57,8 +81,8 @@ static void *try_hardware(G_GNUC_UNUSED void *unused)
 {
     g_auto(EventList) basics = {0};
     event_list_parse(&basics, "cycles:u,instructions:u", NULL, NULL);
-    g_autofree char *fault = try_event(&basics.items[0], true);
-    return fault ? try_event(&basics.items[1], true) : NULL;
+    g_autofree char *fault = try_event(&basics.items[0], MUST_RUN);
+    return fault ? try_event(&basics.items[1], MUST_RUN) : NULL;
 }
 
 const char *probe_hardware(void)
@@ -91,5 +115,5 @@ char *probe_event(const struct event *event)
         return g_strdup(probe_hardware());
     if (on_core && event_needs_slots(event)) /* it cannot be opened alone */
         return NULL;
-    return try_event(event, on_core && always_happens(event));
+    return try_event(event, on_core && always_happens(event) ? MUST_COUNT : MUST_OPEN);
 }

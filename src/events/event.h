@@ -26,14 +26,17 @@ struct event {
     enum event_kind kind;
     /* One, or one for each kind of core of a hybrid CPU or each box of an uncore unit. Their counts add. */
     ARRAY(struct event_encoding) encodings;
-    char *obstacle;       /* why the kernel must not be asked for it here, or NULL */
-    const char *stand_in; /* the engine's event that has the same meaning, or NULL */
-    bool simulated;       /* the stand-in needs the cache and branch model */
-    bool modes_given;     /* user or kernel mode was chosen, and must not be narrowed silently */
-    bool incidental;      /* not worth starting the engine for */
-    size_t leader;        /* the index of its group's first event; its own when it is alone */
-    double scale;         /* one count is `scale` of `unit`; zero for a plain count */
-    const char *unit;     /* interned */
+    char *obstacle;      /* why the kernel must not be asked for it here, or NULL */
+    const char *generic; /* the usual spelling of a generic event, or NULL */
+    /* The engine's event with the same meaning, or a sum such as "branches - taken-branches", or NULL. */
+    const char *stand_in;
+    bool simulated;   /* the stand-in needs the cache and branch model */
+    bool modes_given; /* user or kernel mode was chosen, and must not be narrowed silently */
+    bool incidental;  /* not worth starting the engine for */
+    bool for_metric;  /* only a formula asked for it */
+    size_t leader;    /* the index of its group's first event; its own when it is alone */
+    double scale;     /* one count is `scale` of `unit`; zero for a plain count */
+    const char *unit; /* interned */
 };
 
 typedef ARRAY(struct event) EventList; /* zeroed memory is an empty list */

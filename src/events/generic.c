@@ -85,40 +85,56 @@ bool generic_event_find(const char *name, struct generic_event *found)
     return find_cache_event(name, found);
 }
 
-/* A vendor's event is here only if the instruction set alone decides its count. */
-static const struct {
+struct equivalence {
     const char *name, *equals;
-} exact_events[] = {
+};
+
+/* A vendor's event is here only if the instruction set alone decides its count. */
+static const struct equivalence exact_events[] = {
     {"instructions", "INST_RETIRED INST_RETIRED.ANY INST_RETIRED.ANY_P INST_RETIRED.PREC_DIST "
                      "INSTR_RETIRED.ANY INSTRUCTION_RETIRED INSTRUCTIONS_RETIRED RETIRED_INSTRUCTIONS "
                      "ex_ret_instr"},
-    {"loads", "MEM_UOPS_RETIRED.ALL_LOADS MEM_UOP_RETIRED.ALL_LOADS MEM_INST_RETIRED.ALL_LOADS "
-              "MEM_INST_RETIRED.LOADS"},
-    {"stores", "MEM_UOPS_RETIRED.ALL_STORES MEM_UOP_RETIRED.ALL_STORES MEM_INST_RETIRED.ALL_STORES "
-               "MEM_INST_RETIRED.STORES"},
+    {"loads",
+     "L1-dcache-loads MEM_UOPS_RETIRED.ALL_LOADS MEM_UOP_RETIRED.ALL_LOADS MEM_INST_RETIRED.ALL_LOADS "
+     "MEM_INST_RETIRED.LOADS"},
+    {"stores",
+     "L1-dcache-stores MEM_UOPS_RETIRED.ALL_STORES MEM_UOP_RETIRED.ALL_STORES MEM_INST_RETIRED.ALL_STORES "
+     "MEM_INST_RETIRED.STORES"},
     {"branches", "BR_INST_RETIRED.ALL_BRANCHES BR_INST_RETIRED.ALL_BRANCH BR_INST_RETIRED.ALL_BRANCHES_PEBS "
                  "BRANCH_INSTRUCTIONS_RETIRED RETIRED_BRANCH_INSTRUCTIONS ex_ret_brn"},
     {"conditional-branches", "BR_INST_RETIRED.CONDITIONAL BR_INST_RETIRED.COND "
                              "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS ex_ret_cond"},
     {"taken-branches", "BR_INST_RETIRED.NEAR_TAKEN RETIRED_TAKEN_BRANCH_INSTRUCTIONS ex_ret_brn_tkn"},
+    {"branches - taken-branches", "BR_INST_RETIRED.NOT_TAKEN BR_INST_RETIRED.COND_NTAKEN"},
+    {"conditional-branches + taken-branches - branches", "BR_INST_RETIRED.COND_TAKEN"},
     {"calls", "BR_INST_RETIRED.NEAR_CALL BR_INST_RETIRED.NEAR_CALL_R3"},
     {"rep-iterations", ""},
     {"flops", ""},
 };
 
-static const char *const simulated_events[] = {
-    "L1-icache-load-misses", "L1-dcache-load-misses", "L1-dcache-store-misses", "LLC-load-misses",
-    "LLC-store-misses",      "LLC-fetch-misses",      "branch-misses",          "dTLB-load-misses",
+static const struct equivalence simulated_events[] = {
+    {"L1-icache-load-misses", ""},
+    {"L1-dcache-load-misses", ""},
+    {"L1-dcache-store-misses", ""},
+    {"LLC-load-misses", ""},
+    {"LLC-store-misses", ""},
+    {"LLC-fetch-misses", ""},
+    {"branch-misses", "BR_MISP_RETIRED.ALL_BRANCHES BR_MISP_RETIRED.ALL_BRANCH MISPREDICTED_BRANCH_RETIRED "
+                      "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED ex_ret_brn_misp"},
+    {"dTLB-load-misses", ""},
 };
+
+static const char *find_equal(const struct equivalence *table, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (event_names_equal(name, table[i].name) || event_name_among(name, table[i].equals))
+            return table[i].name;
+    return NULL;
+}
 
 void event_find_stand_in(struct event *event, const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(exact_events); i++)
-        if (event_names_equal(name, exact_events[i].name) || event_name_among(name, exact_events[i].equals))
-            event->stand_in = exact_events[i].name;
-    for (size_t i = 0; i < G_N_ELEMENTS(simulated_events); i++)
-        if (event_names_equal(name, simulated_events[i])) {
-            event->stand_in = simulated_events[i];
-            event->simulated = true;
-        }
+    const char *simulated = find_equal(simulated_events, G_N_ELEMENTS(simulated_events), name);
+    event->simulated = simulated;
+    event->stand_in = simulated ? simulated : find_equal(exact_events, G_N_ELEMENTS(exact_events), name);
 }

@@ -72,7 +72,9 @@ static void add_event(struct entries *entries, const char *pmu, int index)
         g_autofree char *name = g_strconcat(event.name, ".", mask.name, NULL);
         g_autofree char *spelt = g_strconcat(event.name, ":", mask.name, NULL);
         const char *stop = g_str_has_suffix(event.desc, ".") ? " " : ": ";
-        g_autofree char *description = g_strconcat(event.desc, stop, mask.desc, NULL);
+        g_autofree char *description = g_str_equal(event.desc, "TBD")
+                                           ? g_strdup(mask.desc)
+                                           : g_strconcat(event.desc, stop, mask.desc, NULL);
         struct entry entry = {name, description, .origin = "libpfm4"};
         if (libpfm_encode(pmu, spelt, &entry))
             entries_add_event(entries, entry);

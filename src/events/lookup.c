@@ -67,6 +67,7 @@ static bool find_generic(struct event *event, const struct catalogue *catalogue,
     if (!names_cores(pmu) || !generic_event_find(name, &generic))
         return false;
     event->kind = generic.kind;
+    event->generic = generic.name;
     if (generic.kind == EVENT_HARDWARE)
         add_on_cores(event, catalogue, pmu, generic.type, generic.config);
     else if (generic.kind != EVENT_ELAPSED) /* the engine's events carry their modifiers on a dummy */
@@ -164,6 +165,8 @@ static bool find_absent(struct event *event, const char *name)
         event_obstruct(event, "Linux does not count FreeBSD's clock ticks; use cpu-clock");
     else if (event_name_among(name, "PAGE_FAULT.READ PAGE_FAULT.WRITE"))
         event_obstruct(event, "Linux does not count faults by the kind of access; use page-faults");
+    else if (event_names_equal(name, "LOCK.FAILED"))
+        event_obstruct(event, "it counts FreeBSD's kernel locks; use the tracepoint lock:contention_begin");
     return event->obstacle;
 }
 

@@ -83,7 +83,7 @@ bool map_file_load(struct entries *entries, const char *directory, const char *c
         if (is_folder) /* Linux's later rows are wider patterns, for other CPUs */
             break;
     }
-    if (entries->events->len)
+    if (entries->events->len || entries->metrics.count)
         return true;
     if (absent)
         return fail(error, ERROR_UNSUPPORTED, "the events of %s belong in %s, which is absent; copy it there",

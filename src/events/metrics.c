@@ -87,7 +87,7 @@ static size_t add_event(struct metric_set *set, const char *name)
                                           (slots != SIZE_MAX && set->events->items[index].leader != slots)))
         index++;
     event.leader = MIN(slots, index);
-    event.incidental = true;
+    event.incidental = event.for_metric = true;
     if (index == set->events->count)
         ARRAY_PUSH(*set->events, event);
     else
@@ -135,10 +135,10 @@ static double resolve(void *context, const char *function, const char *name)
     const struct metric *metric = entries_find_metric(evaluation->scope, name);
     if (metric)
         return evaluate(evaluation, metric->formula);
-    if (event_name_among(name, "duration_time DURATIONTIMEINSECONDS"))
-        return evaluation->seconds;
-    if (event_names_equal(name, "DURATIONTIMEINMILLISECONDS"))
-        return evaluation->seconds * 1000;
+    if (event_name_among(name, "duration_time DURATIONTIMEINSECONDS DURATIONTIMEINMILLISECONDS")) {
+        evaluation->result.timed = true;
+        return evaluation->seconds * (event_names_equal(name, "DURATIONTIMEINMILLISECONDS") ? 1000 : 1);
+    }
     double constant;
     if (constant_find(set->catalogue, set->whole_system, name, &constant))
         return constant;

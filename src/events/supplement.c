@@ -9,13 +9,20 @@
 #define ANY SELECT_ANY_THREAD
 #define STALLS (SELECT_CMASK(1) | SELECT_INVERT)
 
-/* A row without a description takes libpfm4's. Later names in a row are unlisted spellings. */
+/*
+ * The first row with a name wins. One without a description takes libpfm4's. Later names in a row are
+ * unlisted spellings.
+ */
 static const struct row {
     enum core_design designs;
     const char *names;
     uint64_t config;
     const char *description;
 } rows[] = {
+    /* Core i7 has codes of its own for two of the architectural events. */
+    {CORE_NEHALEM, "INST_RETIRED.ANY_P", 0x01c0, "Instructions retired, on a programmable counter"},
+    {CORE_NEHALEM, "BR_INST_RETIRED.ALL_BRANCHES", 0x04c4, "Branch instructions retired"},
+
     /* Intel's architectural events, and the fixed counters. */
     {CORES_INTEL, "INST_RETIRED.ANY INSTR_RETIRED.ANY", 0xc0, "Instructions retired, on a fixed counter"},
     {CORES_INTEL, "INST_RETIRED.ANY_P", 0xc0, "Instructions retired, on a programmable counter"},
@@ -27,7 +34,8 @@ static const struct row {
     {CORES_INTEL, "LONGEST_LAT_CACHE.REFERENCE", 0x4f2e, "Requests from this core to the last-level cache"},
     {CORES_INTEL, "LONGEST_LAT_CACHE.MISS", 0x412e,
      "Requests from this core that missed the last-level cache"},
-    {CORES_INTEL & ~SNB, "BR_INST_RETIRED.ALL_BRANCHES", 0xc4, "Branch instructions retired"},
+    {CORES_INTEL & ~SNB, "BR_INST_RETIRED.ALL_BRANCHES", 0xc4,
+     "Branch instructions retired"},
     {CORES_INTEL, "BR_MISP_RETIRED.ALL_BRANCHES", 0xc5, "Mispredicted branch instructions retired"},
 
     /* Names in libpmc's Sandy Bridge manual. */
@@ -78,6 +86,20 @@ static const struct row {
 
     /* libpfm4 4.13 gives these other codes than Intel does. */
     {CORE_NEHALEM, "MACRO_INSTS.FUSIONS_DECODED", 0x01a6, ""},
+    {CORE_IVY_BRIDGE, "MOVE_ELIMINATION.INT_ELIMINATED", 0x0158, ""},
+    {CORE_IVY_BRIDGE, "MOVE_ELIMINATION.INT_NOT_ELIMINATED", 0x0458, ""},
+    {CORE_HASWELL, "L2_RQSTS.DEMAND_DATA_RD_HIT", 0xc124, ""},
+    {CORE_HASWELL, "L2_RQSTS.RFO_HIT", 0xc224, ""},
+    {CORE_HASWELL, "L2_RQSTS.CODE_RD_HIT", 0xc424, ""},
+    {CORE_HASWELL, "L2_RQSTS.L2_PF_HIT", 0xd024, ""},
+    {CORE_HASWELL, "L2_RQSTS.L2_PF_MISS", 0x3024, ""},
+    {CORE_SKYLAKE, "UOPS_RETIRED.STALL_CYCLES", 0x02c2 | STALLS, ""},
+    {CORE_ICE_LAKE | CORE_GOLDEN_COVE, "MEM_LOAD_MISC_RETIRED.UC", 0x04d4,
+     "Retired instructions with an uncacheable load or a bus lock"},
+    {CORE_GOLDEN_COVE, "ARITH.IDIV_ACTIVE ARITH.INT_DIVIDER_ACTIVE", 0x08b0 | SELECT_CMASK(1),
+     "Cycles in which the integer divider was busy"},
+    {CORE_GOLDEN_COVE, "EXE.AMX_BUSY", 0x02b7, "Cycles in which the matrix unit was busy"},
+    {CORE_GOLDEN_COVE, "MEM_TRANS_RETIRED.STORE_SAMPLE", 0x02cd, "Retired stores, for precise sampling"},
     {CORE_ICE_LAKE | CORE_GOLDEN_COVE, "TOPDOWN.BACKEND_BOUND_SLOTS", 0x02a4,
      "Slots that the back end could not take"},
     {CORE_ICE_LAKE | CORE_GOLDEN_COVE, "TOPDOWN.BR_MISPREDICT_SLOTS", 0x08a4,
@@ -131,8 +153,21 @@ static const struct row {
     {CORE_ZEN5, "bp_redirects.resync", 0x019f, "Pipeline restarts that no branch caused"},
 };
 
+/* libpfm4 4.13 mistakes the front-end register's value for their unit mask. */
+static const struct entry golden_cove_front_end[] = {
+    {"INT_MISC.UNKNOWN_BRANCH_CYCLES", "Cycles lost to branches that the predictor did not know",
+     .config = 0x40ad, .config1 = 0x7},
+    {"UOPS_RETIRED.MS", "Retired operations that came from microcode", .config = 0x04c2, .config1 = 0x8},
+};
+
 void supplement_add_events(struct entries *entries, enum core_design design, const char *big_core)
 {
+    for (size_t i = 0; design == CORE_GOLDEN_COVE && i < G_N_ELEMENTS(golden_cove_front_end); i++) {
+        struct entry entry = golden_cove_front_end[i];
+        entry.pmu = big_core;
+        entry.origin = "reckon";
+        entries_add_event(entries, entry);
+    }
     for (const struct row *row = rows; row < rows + G_N_ELEMENTS(rows); row++) {
         if (!(row->designs & design))
             continue;

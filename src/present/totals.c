@@ -1,7 +1,6 @@
 #include "present/totals.h"
 
 #include <math.h>
-#include <string.h>
 
 void totals_clear(struct totals *totals)
 {
@@ -37,12 +36,34 @@ static struct total mean_of_event(const struct totals *runs, size_t count, size_
 
 struct totals totals_mean(const struct totals *runs, size_t count)
 {
-    struct totals mean = {.runs = count};
+    struct totals mean = {.runs = count, .under_engine = count && runs->under_engine};
+    uint64_t sum = 0;
+    double squares = 0;
     for (size_t i = 0; i < count; i++)
-        mean.elapsed_ns += runs[i].elapsed_ns / count;
+        sum += runs[i].elapsed_ns;
+    mean.elapsed_ns = count ? sum / count : 0;
+    for (size_t i = 0; i < count; i++)
+        squares += pow((double)runs[i].elapsed_ns - (double)mean.elapsed_ns, 2);
+    mean.elapsed_deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
     for (size_t event = 0; count && event < runs->events.count; event++)
         ARRAY_PUSH(mean.events, mean_of_event(runs, count, event));
     return mean;
+}
+
+static bool is_time(const char *meaning)
+{
+    return meaning &&
+           g_strv_contains((const char *[]){"task-clock", "cpu-clock", "duration_time", NULL}, meaning);
+}
+
+bool total_is_time(const struct total *event)
+{
+    return is_time(event->meaning);
+}
+
+double total_spread(const struct total *event)
+{
+    return event->value ? 100 * event->deviation / (double)event->value : 0;
 }
 
 /* Of the rows for one event, the first whose denominator was counted. NULL is the wall clock. */
@@ -52,7 +73,13 @@ static const struct {
     const char *unit;
 } ratios[] = {
     {"task-clock", NULL, 1, "CPUs busy"},
+    {"cpu-clock", NULL, 1, "CPUs"},
+    {"page-faults", "task-clock", 1e9, "per CPU second"},
+    {"page-faults", "cpu-clock", 1e9, "per CPU second"},
+    {"context-switches", "task-clock", 1e9, "per CPU second"},
+    {"context-switches", "cpu-clock", 1e9, "per CPU second"},
     {"cycles", "task-clock", 1, "GHz"},
+    {"cycles", "cpu-clock", 1, "GHz"},
     {"instructions", "cycles", 1, "per cycle"},
     {"stalled-cycles-frontend", "cycles", 100, "% of cycles"},
     {"stalled-cycles-backend", "cycles", 100, "% of cycles"},
@@ -65,7 +92,6 @@ static const struct {
     {"branch-misses", "branches", 100, "% of branches"},
     {"cache-misses", "cache-references", 100, "% of cache-references"},
     {"L1-icache-load-misses", "instructions", 100, "% of instructions"},
-    {"L1-dcache-load-misses", "L1-dcache-loads", 100, "% of L1-dcache-loads"},
     {"L1-dcache-load-misses", "loads", 100, "% of loads"},
     {"L1-dcache-store-misses", "stores", 100, "% of stores"},
     {"LLC-fetch-misses", "instructions", 100, "% of instructions"},
@@ -75,24 +101,27 @@ static const struct {
     {"dTLB-load-misses", "loads", 100, "% of loads"},
 };
 
-static uint64_t value_of(const struct totals *totals, const char *name, const char *modifiers)
+/* Zero when it was not counted in the same mode. The kernel's clocks ignore the mode. */
+static uint64_t value_of(const struct totals *totals, const char *meaning, char mode)
 {
-    g_autofree char *full = g_strconcat(name, modifiers, NULL);
-    for (size_t i = 0; i < totals->events.count; i++)
-        if (g_str_equal(totals->events.items[i].name, full) &&
-            totals->events.items[i].source != SOURCE_MISSING)
-            return totals->events.items[i].value;
+    if (totals->under_engine && (!meaning || is_time(meaning)))
+        return 0; /* the rate would be the engine's */
+    if (!meaning)
+        return totals->elapsed_ns;
+    for (size_t i = 0; i < totals->events.count; i++) {
+        const struct total *event = &totals->events.items[i];
+        if (g_strcmp0(event->meaning, meaning) == 0 && event->source != SOURCE_MISSING &&
+            (event->mode == mode || is_time(meaning)))
+            return event->value;
+    }
     return 0;
 }
 
 struct ratio totals_ratio(const struct totals *totals, const struct total *event)
 {
-    g_autofree char *name = g_strndup(event->name, strcspn(event->name, ":"));
     for (size_t i = 0; event->source != SOURCE_MISSING && i < G_N_ELEMENTS(ratios); i++) {
-        if (!g_str_equal(name, ratios[i].part))
-            continue;
-        uint64_t whole = ratios[i].whole ? value_of(totals, ratios[i].whole, event->name + strlen(name))
-                                         : totals->elapsed_ns;
+        uint64_t whole =
+            g_strcmp0(event->meaning, ratios[i].part) ? 0 : value_of(totals, ratios[i].whole, event->mode);
         if (whole)
             return (struct ratio){ratios[i].factor * (double)event->value / (double)whole, ratios[i].unit};
     }

@@ -6,6 +6,9 @@
 
 struct total {
     const char *name;
+    const char *meaning; /* the generic event that it is, however that was spelt; may be NULL */
+    char mode;           /* 'u' or 'k' when only user or kernel mode was asked for */
+    bool for_metric;     /* only a formula asked for it */
     enum event_source source;
     const char *note; /* why it is missing, or how to read it; may be NULL */
     uint64_t value;   /* the mean, over several runs */
@@ -21,7 +24,7 @@ struct metric_total {
     const char *name, *description, *unit;
     double value;
     const char *source; /* those of its events, joined with "+"; NULL when it is missing */
-    const char *reason;
+    const char *note;   /* why it is missing, or how to read it; may be NULL */
     unsigned depth;
     bool alarming;
 };
@@ -31,6 +34,8 @@ struct totals {
     ARRAY(struct total) events;
     ARRAY(struct metric_total) metrics;
     uint64_t elapsed_ns;
+    double elapsed_deviation;
+    bool under_engine;
     uint64_t end_ns; /* of an interval, since the start; otherwise zero */
     size_t runs;
 };
@@ -41,6 +46,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 
 /* The events of runs that all list the same ones. One that any run lacks is missing. */
 struct totals totals_mean(const struct totals *runs, size_t count);
+
+bool total_is_time(const struct total *event);
+
+/* The standard deviation as a percentage of the mean. */
+double total_spread(const struct total *event);
 
 struct ratio {
     double value;

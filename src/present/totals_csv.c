@@ -1,5 +1,4 @@
 /* The columns of `perf stat -x`, so that its readers work, and then the source and the note. */
-#include "present/figure.h"
 #include "present/totals.h"
 
 #include <inttypes.h>
@@ -35,7 +34,7 @@ G_GNUC_PRINTF(3, 4) static void put_number(struct row *row, bool known, const ch
 
 static void put_value(struct row *row, const struct total *event)
 {
-    bool clock = event_is_time(&(struct profile_event){.name = event->name});
+    bool clock = total_is_time(event);
     if (event->source == SOURCE_MISSING)
         put_text(row, "<not supported>");
     else if (clock || event->scale != 0)
@@ -57,8 +56,7 @@ void totals_put_csv(GString *out, const char *separator, const struct totals *to
         put_value(&row, event);
         put_text(&row, event->name);
         if (totals->runs > 1)
-            put_number(&row, counted, "%.2f%%",
-                       event->value ? 100 * event->deviation / (double)event->value : 0);
+            put_number(&row, counted, "%.2f%%", total_spread(event));
         put_number(&row, event->running_ns, "%" PRIu64, event->running_ns);
         put_number(&row, counted, "%.2f", 100 * event->share);
         put_number(&row, ratio.unit, "%.3f", ratio.value);
@@ -78,6 +76,6 @@ void totals_put_csv(GString *out, const char *separator, const struct totals *to
         put_number(&row, metric->source, "%.6g", metric->value);
         put_text(&row, metric->unit);
         put_text(&row, metric->source);
-        put_field(&row, metric->reason, "\n");
+        put_field(&row, metric->note, "\n");
     }
 }

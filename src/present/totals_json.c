@@ -33,11 +33,13 @@ static void set_metrics(json_t *object, const struct totals *totals)
     json_t *list = json_array();
     for (size_t i = 0; i < totals->metrics.count; i++) {
         const struct metric_total *metric = &totals->metrics.items[i];
-        json_array_append_new(list, json_pack("{sososososisbss*}", "name", json_text(metric->name), "value",
-                                              metric->source ? json_real(metric->value) : json_null(), "unit",
-                                              json_text(metric->unit), "source", json_text(metric->source),
-                                              "level", (int)metric->depth + 1, "high", metric->alarming,
-                                              "reason", metric->reason));
+        json_t *item = json_pack("{sososososisb}", "name", json_text(metric->name), "value",
+                                 metric->source ? json_real(metric->value) : json_null(), "unit",
+                                 json_text(metric->unit), "source", json_text(metric->source), "level",
+                                 (int)metric->depth + 1, "high", metric->alarming);
+        if (metric->note)
+            json_object_set_new(item, metric->source ? "note" : "reason", json_text(metric->note));
+        json_array_append_new(list, item);
     }
     json_object_set_new(object, "metrics", list);
 }
@@ -58,6 +60,8 @@ void totals_put_json(GString *out, const struct profile *run, const struct total
     json_t *head = json_object();
     json_set_run(head, run);
     json_object_set_new(head, "elapsed_ns", json_count(totals->elapsed_ns));
+    if (totals->runs > 1)
+        json_object_set_new(head, "elapsed_stddev", json_real(totals->elapsed_deviation));
     json_object_set_new(head, "runs", json_count(totals->runs));
     set_metrics(head, totals);
     if (interval_count)

@@ -32,9 +32,13 @@ static struct figure event_figure(const struct total *event)
         return (struct figure){"-"};
     if (event->scale != 0)
         return real_figure((double)event->value * event->scale, NULL);
-    if (g_str_equal(event->name, "duration_time"))
-        return time_figure(event->value);
-    return figure_of_event(&(struct profile_event){.name = event->name}, event->value);
+    return total_is_time(event) ? time_figure(event->value) : figure_count(event->value);
+}
+
+/* A missing metric gives the reason for its events. */
+static bool is_shown(const struct total *event)
+{
+    return !event->for_metric || event->source != SOURCE_MISSING;
 }
 
 static struct figure metric_figure(const struct metric_total *metric)
@@ -80,8 +84,7 @@ static void put_event(struct page *page, const struct totals *totals, struct lay
     if (event->share < 1)
         page_printf(page, STYLE_WARNING, ", scaled from %.1f%% of the time", MIN(100 * event->share, 99.9));
     if (totals->runs > 1)
-        page_printf(page, STYLE_PLAIN, "  ± %.2f%%",
-                    event->value ? 100 * event->deviation / (double)event->value : 0);
+        page_printf(page, STYLE_PLAIN, "  ± %.2f%%", total_spread(event));
     struct ratio ratio = totals_ratio(totals, event);
     if (ratio.unit)
         page_printf(page, STYLE_FAINT, "  %6.2f%s%s", ratio.value, *ratio.unit == '%' ? "" : " ", ratio.unit);
@@ -94,18 +97,18 @@ static void put_metric(struct page *page, const struct totals *totals, struct la
     begin_row(page, totals, layout, metric->alarming ? STYLE_HOT : STYLE_STRONG, metric_figure(metric).text,
               metric->name, 2 * (size_t)metric->depth);
     if (!metric->source) {
-        put_missing(page, layout, metric->reason);
+        put_missing(page, layout, metric->note);
         return;
     }
     layout->last_reason = NULL;
     page_put(page, STYLE_PLAIN, metric->source);
     if (*metric->unit && *metric->unit != '%')
         page_printf(page, STYLE_PLAIN, ", in %s", metric->unit);
-    if (metric->alarming) {
+    if (metric->note)
+        page_printf(page, STYLE_PLAIN, ", %s", metric->note);
+    if (metric->alarming)
         page_put(page, STYLE_HOT, "  high: ");
-        page_put(page, STYLE_PLAIN, metric->description);
-    }
-    page_end_line(page);
+    page_put_wrapped(page, STYLE_PLAIN, metric->alarming ? metric->description : "");
 }
 
 static struct layout measure(const struct totals *totals)
@@ -113,6 +116,8 @@ static struct layout measure(const struct totals *totals)
     struct layout layout = {.value_width = totals->end_ns ? INTERVAL_VALUE_WIDTH : 0};
     for (size_t i = 0; i < totals->events.count; i++) {
         const struct total *event = &totals->events.items[i];
+        if (!is_shown(event))
+            continue;
         layout.value_width = MAX(layout.value_width, text_width(event_figure(event).text));
         layout.name_width = MAX(layout.name_width, text_width(event->name));
     }
@@ -133,9 +138,11 @@ void totals_put_text(struct page *page, const struct profile *run, const struct 
         put_run_heading(page, run);
         page_end_line(page);
     }
+    size_t before = page->text->len;
     for (size_t i = 0; i < totals->events.count; i++)
-        put_event(page, totals, &layout, &totals->events.items[i]);
-    if (totals->metrics.count && totals->events.count && !totals->end_ns)
+        if (is_shown(&totals->events.items[i]))
+            put_event(page, totals, &layout, &totals->events.items[i]);
+    if (totals->metrics.count && page->text->len > before && !totals->end_ns)
         page_end_line(page);
     for (size_t i = 0; i < totals->metrics.count; i++)
         put_metric(page, totals, &layout, &totals->metrics.items[i]);
@@ -143,9 +150,10 @@ void totals_put_text(struct page *page, const struct profile *run, const struct 
         return;
     page_end_line(page);
     page_printf(page, STYLE_FAINT, "%s elapsed%s", time_figure(totals->elapsed_ns).text,
-                profile_fact(run, "isa") ? " under the engine" : "");
+                totals->under_engine ? " under the engine" : "");
     if (totals->runs > 1)
-        page_printf(page, STYLE_FAINT, "; means of %zu runs, ± their standard deviation", totals->runs);
+        page_printf(page, STYLE_FAINT, " ± %s; means of %zu runs, ± their standard deviation",
+                    time_figure((uint64_t)totals->elapsed_deviation).text, totals->runs);
     page_end_line(page);
     if (profile_fact(run, "model")) {
         page_put(page, STYLE_FAINT, "Model: ");

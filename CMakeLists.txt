@@ -3,7 +3,10 @@ project(reckon VERSION 0.1.0 DESCRIPTION "Exact CPU profiler for x86-64 Linux" L
 
 option(RECKON_SANITIZE "Build everything outside the engine's process with ASan and UBSan" OFF)
 option(RECKON_FUZZ "Build the fuzz targets; needs clang and RECKON_SANITIZE" OFF)
-option(RECKON_WERROR "Treat warnings as errors" ON)
+# A newer compiler's new warning must not stop somebody's install.
+string(REGEX MATCH "^(GNU 12|Clang 14)\\." tested_compiler "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+string(COMPARE NOTEQUAL "${tested_compiler}" "" tested_compiler)
+option(RECKON_WERROR "Treat warnings as errors" ${tested_compiler})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -49,3 +52,6 @@ add_subdirectory(src/lib)
 add_subdirectory(src/cli)
 add_subdirectory(tests/unit)
 add_subdirectory(tests/fuzz)
+
+include(cmake/manual.cmake)
+include(cmake/package.cmake)

@@ -2,14 +2,18 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+CTEST_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 FUZZ_SECONDS ?= 600
 
+CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp)
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
+.PHONY: install package test-clang test-fresh
 .PHONY: all configure run test test-sanitize test-repeat test-software test-cpython lint format bench clean help
 .PHONY: fuzzers fuzz test-fuzz
 .NOTPARALLEL:
@@ -24,13 +28,30 @@ configure:
 run: all ## Profile gzip as it compresses the C compiler
 	$(BUILD)/reckon run -- gzip -c "$$(gcc -print-prog-name=cc1)" >/dev/null
 
+install: all ## Install under PREFIX, which is /usr/local by default
+	umask 022 && cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all ## Make a Debian package in build/
+	$(NEED) package
+	umask 022 && cd $(BUILD) && cpack
+
 test: all ## Run the unit and end-to-end tests
-	$(NEED) test workloads
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(NEED) test workloads package
+	cmake --build $(BUILD) -j $(JOBS) --target unit-tests
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
 	$(PYTEST) tests/e2e
 
 test-sanitize: ## Run the same tests on a build with ASan and UBSan
 	$(MAKE) test BUILD=$(BUILD)-sanitize CMAKE_FLAGS="$(CMAKE_FLAGS) -DRECKON_SANITIZE=ON"
+
+test-clang: ## Build with clang, and run the tests of the engine and the library on that
+	$(NEED) test
+	$(MAKE) BUILD=$(BUILD)-clang CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_C_COMPILER=clang"
+	RECKON_BUILD=$(abspath $(BUILD)-clang) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS) $(CLANG_TESTS)
+
+test-fresh: ## Run make run, test, install and package in a minimal Debian root (needs root or sudo)
+	$(NEED) fresh
+	scripts/test-fresh $(BUILD)-fresh CTEST_FLAGS="$(CTEST_FLAGS)" PYTEST_FLAGS="$(PYTEST_FLAGS)"
 
 test-repeat: all ## Run every signal and thread program 200 times under the engine
 	$(NEED) test
@@ -70,7 +91,7 @@ bench: all ## Measure the overhead beside Valgrind (options: BENCH_FLAGS=--help)
 	$(PYTHON) -m bench --build $(BUILD) $(BENCH_FLAGS)
 
 clean: ## Remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-fuzz $(BUILD)-clang
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile

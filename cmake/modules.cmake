@@ -24,3 +24,11 @@ function(reckon_module name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC hosted ${ARGN})
 endfunction()
+
+# install_pkg_config(NAME DESCRIPTION LIBDIR) describes libNAME to pkg-config, by relative paths.
+function(install_pkg_config name description libdir)
+  file(RELATIVE_PATH prefix_from_pkgconfig /${libdir}/pkgconfig /)
+  string(REGEX REPLACE "/$" "" prefix_from_pkgconfig ${prefix_from_pkgconfig})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/library.pc.in ${libdir}/${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${libdir}/${name}.pc DESTINATION ${libdir}/pkgconfig)
+endfunction()

@@ -25,11 +25,9 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
                           const char *events, bool call_graph, char **command, const char *path, bool quiet,
                           GError **error)
 {
-    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp ||
-        engine->only_regions || engine->only)
+    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp || engine->only)
         return fail(error, ERROR_USAGE,
-                    "--isa, --clean-env, --no-children, --lwp, --only and --only-regions need the engine; "
-                    "add --exact");
+                    "--isa, --clean-env, --no-children, --lwp and --only need the engine; add --exact");
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
         print_outcome(profile, NULL, path);
@@ -50,7 +48,8 @@ static int record_main(int argc, char **argv, GError **error)
         {"event", 'e', "EVENTS", "Sample these events; with the engine, warn if the profile lacks one",
          .list = &events},
         {"call-graph", 'g', NULL, "Record who calls whom; no frame pointers are needed", .flag = &call_graph},
-        {"only-regions", 0, NULL, "Collect only inside the regions that the program names with libreckon",
+        {"only-regions", 0, NULL,
+         "Count exactly, and only inside the regions that the program names with libreckon",
          .flag = &engine.only_regions},
         SAMPLING_OPTIONS(sampling),
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
@@ -63,7 +62,7 @@ static int record_main(int argc, char **argv, GError **error)
     char **command = options_parse(&record_command, options, argc, argv, error);
     if (!command)
         return 0;
-    if (!exact && !engine.simulation.simulate)
+    if (!exact && !engine.simulation.simulate && !engine.only_regions)
         return record_samples(&engine, &sampling, events, call_graph, command, path, quiet, error);
     if (!sampling_flags_absent(&sampling, command, error))
         return 0;

@@ -15,7 +15,8 @@
 /* Called by gates.S with the stack pointer that the kernel gave. */
 _Noreturn void engine_main(uint64_t *bottom);
 
-extern const Elf64_Dyn dynamic_section[] __asm__("_DYNAMIC");
+/* Hidden, or clang reads its address from a table that is not yet relocated. */
+extern const Elf64_Dyn dynamic_section[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
 
 /* No dynamic loader has run, and a static position-independent program has only relative relocations. */
 static void relocate(void)

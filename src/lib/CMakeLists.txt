@@ -10,7 +10,8 @@ function(add_libreckon target word_flag folder libdir)
   add_library(${target}-objects OBJECT ${sources})
   target_include_directories(${target}-objects PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(${target}-objects PRIVATE _FILE_OFFSET_BITS=64)
-  target_compile_options(${target}-objects PRIVATE ${word_flag} -fPIC -fno-plt -fno-semantic-interposition -Wno-psabi)
+  target_compile_options(${target}-objects PRIVATE
+    ${word_flag} -fPIC -fno-plt -fno-semantic-interposition -ftls-model=initial-exec -Wno-psabi)
 
   # One object with only the public names global, which keeps the rest from clashing in a static link.
   set(joined ${CMAKE_CURRENT_BINARY_DIR}/${target}.o)
@@ -37,9 +38,7 @@ function(add_libreckon target word_flag folder libdir)
   endif()
   write_basic_package_version_file(${target}/reckon-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}/reckon-config-version.cmake DESTINATION ${libdir}/cmake/reckon)
-  file(RELATIVE_PATH prefix_from_pkgconfig /${libdir}/pkgconfig /)
-  configure_file(reckon.pc.in ${target}/reckon.pc @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}/reckon.pc DESTINATION ${libdir}/pkgconfig)
+  install_pkg_config(reckon "Counters, samples and regions from inside a program" ${libdir})
 endfunction()
 
 add_libreckon(libreckon -m64 ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})

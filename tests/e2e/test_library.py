@@ -80,22 +80,6 @@ def test_exports_only_its_header_and_needs_only_libc(reckon, build_dir, folder):
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
 
 
-def test_installed_files_serve_cmake_and_pkg_config(reckon, build_dir, tmp_path):
-    reckon.native("cmake", "--install", build_dir / "src" / "lib", "--prefix", tmp_path / "staged")
-    prefix = (tmp_path / "staged").rename(tmp_path / "moved")
-    (tmp_path / "use.cc").write_text('#include <reckon/reckon.h>\nint main() { return reckon_event_probe("tsc", 0); }')
-    (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.22)\nproject(use CXX)\nfind_package(reckon 0.1 REQUIRED)\n"
-        "add_executable(use use.cc)\ntarget_link_libraries(use reckon::reckon)\n"
-    )
-    reckon.native("cmake", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
-    reckon.native("cmake", "--build", "b")
-    reckon.native("b/use")
-    flags = reckon.native("pkg-config", "--cflags", "--libs", prefix / "lib32/pkgconfig/reckon.pc").stdout.split()
-    reckon.native("gcc", "-m32", "-std=c99", "-pedantic-errors", "-static", "-xc", "use.cc", *flags, "-o", "use32")
-    reckon.native("./use32")
-
-
 def test_vendor_events_are_encoded_by_the_command(reckon, link, tmp_path):
     (tmp_path / "probe.c").write_text(
         '#include <reckon/reckon.h>\nint main() { return reckon_event_probe("VENDOR.EVENT", 0) != 0; }'
@@ -147,8 +131,8 @@ def test_regions_that_nest_too_deeply_are_reported(reckon, link):
     assert {"/".join("d" * 64), "outer/inner"} <= set(regions(reckon))
 
 
-def test_only_regions_says_when_there_are_none(reckon):
-    assert "never called reckon_region_enter" in reckon.record("true", flags=["--only-regions"]).stderr
+def test_only_regions_implies_the_engine_and_says_when_there_are_none(reckon):
+    assert "never called reckon_region_enter" in reckon("record", "--only-regions", "true").stderr
 
 
 @pytest.mark.parametrize("word", WORDS)

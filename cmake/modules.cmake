@@ -5,6 +5,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wformat=2;-Wundef;-Wvla;-Wstrict-prototypes;-Wmissing-prototypes>"
+  $<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers> # gcc also accepts omitted zeroes beside designators
   $<$<BOOL:${RECKON_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR}/src)
 

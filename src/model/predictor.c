@@ -57,8 +57,8 @@ bool perceptron_conditional(struct predictor *predictor, uint64_t address, bool 
         *bias = (int8_t)(-direction * PERCEPTRON_THRESHOLD);
     else if (*bias != direction * BIAS_ONE_WAY)
         wrong = consult_weights(predictor, bias, key, direction);
-    if (taken)
-        remember(predictor, key);
+    if (!(*bias & 1))
+        remember(predictor, taken ? key : 0);
     return wrong;
 }
 

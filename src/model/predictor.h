@@ -4,7 +4,7 @@
  *
  * The default is a hashed perceptron. A branch that has only ever gone one way is predicted to do so
  * again. Any other is predicted by the sign of its bias plus one weight for each of three histories, which
- * hash the last 11, 22 and 64 taken branches. Weights change only when that sum is wrong or weak.
+ * hash the last 11, 22 and 64 outcomes of such branches. Weights change only when that sum is wrong or weak.
  */
 #pragma once
 

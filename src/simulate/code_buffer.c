@@ -7,6 +7,7 @@
 
 enum {
     HALF_SIZE = 128 << 20,
+    SMALL_CODE = 1 << 18, /* not worth a huge page */
     MAX_BLOCK_CODE = 1 << 18
 };
 
@@ -48,16 +49,10 @@ static void help_access(struct simulated_thread *thread, struct step *step, uint
                  (struct queued_miss){address, &step->misses, (uint16_t)shape, (uint32_t)shape >> 16});
 }
 
-static void help_taken(struct simulated_thread *thread, struct step *step, uint64_t address,
-                       G_GNUC_UNUSED uint64_t rdx, G_GNUC_UNUSED uint64_t rdi)
+static void help_conditional(struct simulated_thread *thread, struct step *step, uint64_t address,
+                             uint64_t taken, G_GNUC_UNUSED uint64_t rdi)
 {
-    core_conditional(&thread->core, address, true, &step->misses);
-}
-
-static void help_fell(struct simulated_thread *thread, struct step *step, uint64_t address,
-                      G_GNUC_UNUSED uint64_t rdx, G_GNUC_UNUSED uint64_t rdi)
-{
-    core_conditional(&thread->core, address, false, &step->misses);
+    core_conditional(&thread->core, address, taken, &step->misses);
 }
 
 static void help_indirect(struct simulated_thread *thread, struct step *step, uint64_t address,
@@ -66,13 +61,14 @@ static void help_indirect(struct simulated_thread *thread, struct step *step, ui
     core_indirect(&thread->core, address, target, &step->misses);
 }
 
-static void help_irregular(struct simulated_thread *thread, struct step *step, uint64_t plan_address,
-                           uint64_t record, G_GNUC_UNUSED uint64_t rdi)
+static void help_steps(struct simulated_thread *thread, struct step *step, uint64_t plan_address,
+                       uint64_t record, uint64_t count)
 {
     struct plan *plan = (struct plan *)plan_address;
     struct stream_item item = {.block = (struct stream_block *)plan->block,
                                .record = (const uint8_t *)record};
-    interpret_irregular(thread, plan, step, &item);
+    for (; count; count--)
+        interpret_step(thread, plan, step++, &item);
 }
 
 enum core_registers {
@@ -93,15 +89,18 @@ static void load_registers(struct code_buffer *buffer, unsigned registers)
 {
     uint8_t **at = &buffer->hot;
     move_core_registers(at, WIDE_LOAD, registers);
-    EMIT(at, "\x4c\x8d\x05"); /* lea start(%rip), %r8 */
-    emit_distance(at, buffer->start);
-    emit_wide(at, WIDE_LOAD, X86_R9, X86_RBX, IN_THREAD(entries));
-    emit_wide(at, WIDE_LOAD, X86_R10, X86_RBX, IN_THREAD(entry_count));
+    emit_wide(at, WIDE_LEA, X86_R9, X86_RBX, IN_THREAD(core.data.directory));
+    EMIT(at, "\x41\xba"); /* mov $mask, %r10d */
+    emit_32(at, (DIRECTORY_SIZE - 1) << DIRECTORY_ENTRY_BITS);
     emit_wide(at, WIDE_LOAD, X86_R11, X86_RBX, IN_THREAD(limit));
 }
 
-static void add_exit(uint8_t **at)
+static void add_exit(struct code_buffer *buffer)
 {
+    uint8_t **at = &buffer->hot;
+    emit_constant(at, X86_RSI, NO_BLOCK);
+    buffer->leave_after_block = *at;
+    EMIT(at, "\x48\x89\xf2"); /* mov %rsi, %rdx */
     move_core_registers(at, WIDE_STORE, CLOCK | HISTORIES);
     EMIT(at, "\x48\x89\xe8");                                 /* mov %rbp, %rax */
     EMIT(at, "\x59\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b"); /* pop %rcx, %r15 to %r12, %rbp, %rbx */
@@ -116,15 +115,14 @@ static void add_entrance(struct code_buffer *buffer)
     EMIT(at, "\x48\x89\xfb");                                 /* mov %rdi, %rbx */
     EMIT(at, "\x48\x89\xf5");                                 /* mov %rsi, %rbp */
     load_registers(buffer, CLOCK | HISTORIES);
-    EMIT(at, "\x8b\x0e"); /* mov (%rsi), %ecx */
-    emit_dispatch(at);
+    EMIT(at, "\xff\xe2"); /* jmp *%rdx */
 }
 
 static void add_helper(struct code_buffer *buffer, enum helper helper, helper_function *function)
 {
     uint8_t **at = &buffer->hot;
     buffer->helpers[helper] = *at;
-    unsigned registers = (helper <= HELPER_ACCESS || helper == HELPER_IRREGULAR ? CLOCK : 0) |
+    unsigned registers = (helper <= HELPER_ACCESS || helper == HELPER_STEPS ? CLOCK : 0) |
                          (helper > HELPER_ACCESS ? HISTORIES : 0);
     move_core_registers(at, WIDE_STORE, registers);
     EMIT(at, "\x49\x89\xf8"); /* mov %rdi, %r8 */
@@ -141,16 +139,17 @@ static void add_helper(struct code_buffer *buffer, enum helper helper, helper_fu
 
 void code_buffer_init(struct code_buffer *buffer)
 {
-    static helper_function *const functions[HELPER_COUNT] = {help_fetch, help_access,   help_taken,
-                                                             help_fell,  help_indirect, help_irregular};
+    static helper_function *const functions[HELPER_COUNT] = {help_fetch, help_access, help_conditional,
+                                                             help_indirect, help_steps};
     uint8_t *start = mmap(NULL, 2L * HALF_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     *buffer = (struct code_buffer){0};
     if (start == MAP_FAILED)
         return;
-    madvise(start, 2L * HALF_SIZE, MADV_HUGEPAGE);
+    for (size_t half = 0; half < 2; half++)
+        madvise(start + half * HALF_SIZE + SMALL_CODE, HALF_SIZE - SMALL_CODE, MADV_HUGEPAGE);
     *buffer = (struct code_buffer){start, start, .cold = start + HALF_SIZE};
-    add_exit(&buffer->hot);
+    add_exit(buffer);
     add_entrance(buffer);
     for (enum helper helper = 0; helper < HELPER_COUNT; helper++)
         add_helper(buffer, helper, functions[helper]);

@@ -1,9 +1,9 @@
 /*
  * Memory for generated code, and the routines that lead into it, out of it, and from it into C.
  *
- * Generated code keeps the thread in rbx, the record in rbp and its block's number in ecx; the core's
- * clock in r12 and its histories in r13 to r15; and the buffer's start, the thread's entries, their count
- * and its limit in r8 to r11. rax, rdx, rsi and rdi are free.
+ * Generated code keeps the thread in rbx and the record in rbp; the core's clock in r12 and its histories
+ * in r13 to r15; the data directory in r9, the mask of its offsets in r10, and the thread's limit in r11.
+ * rcx survives helpers. rax, rdx, rsi and rdi are free.
  */
 #pragma once
 
@@ -11,24 +11,35 @@
 
 #define IN_THREAD(field) ((uint32_t)offsetof(struct simulated_thread, field))
 
+enum {
+    DIRECTORY_ENTRY_BITS = 4
+};
+_Static_assert(sizeof(struct directory_entry) == 1 << DIRECTORY_ENTRY_BITS, "generated code indexes these");
+
 /* Each takes a step in rsi, and keeps all but the free registers. */
 enum helper {
-    HELPER_FETCH,  /* the instruction's address in rax, and its length in rdi */
-    HELPER_ACCESS, /* the address in rax, less that of the directory entry at offset rdx; kind << 16 | size in
-                      rdi */
-    HELPER_TAKEN,  /* the branch's address in rax */
-    HELPER_FELL,   /* likewise */
-    HELPER_INDIRECT,  /* likewise, and the target in rdx */
-    HELPER_IRREGULAR, /* the plan in rax, and the record in rdx */
+    HELPER_FETCH, /* the instruction's address in rax, and its length in rdi */
+    /* The address in rax, less that of the directory entry at offset rdx; kind << 16 | size in rdi. */
+    HELPER_ACCESS,
+    HELPER_CONDITIONAL, /* the branch's address in rax, and whether it was taken in rdx */
+    HELPER_INDIRECT,    /* likewise, and the target in rdx */
+    HELPER_STEPS,       /* interprets rdi steps: the plan in rax, and the record in rdx */
     HELPER_COUNT
 };
 
+#define NO_BLOCK UINT64_MAX
+
+struct departure {
+    const uint8_t *record; /* the first that was not run */
+    uint64_t after;        /* the number of a block whose branch is still open, or NO_BLOCK */
+};
+
 struct code_buffer {
-    uint8_t *start;      /* the way out, so that an entry of zero leaves */
-    uint8_t *hot, *cold; /* where the next code goes: the usual path, and the rest */
+    uint8_t *start;                   /* leaves with NO_BLOCK */
+    uint8_t *hot, *cold;              /* where the next code goes: the usual path, and the rest */
+    const uint8_t *leave_after_block; /* takes its number in rsi */
     const uint8_t *helpers[HELPER_COUNT];
-    /* Runs from a record whose block has an entry, and returns the first that it did not run. */
-    const uint8_t *(*enter)(struct simulated_thread *thread, const uint8_t *record);
+    struct departure (*enter)(struct simulated_thread *thread, const uint8_t *record, const uint8_t *body);
 };
 
 /* `start` stays NULL where the system allows no generated code. */

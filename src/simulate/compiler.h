@@ -1,5 +1,10 @@
 /*
- * Turns a hot block's plan into x86-64 code, which is several times faster than interpreting it.
+ * Turns the hot blocks of one address space into code, piece by piece as the stream reaches them.
+ *
+ * A block's body does all but its first fetch and its branch. An edge follows: it checks that the next
+ * record is of the block that it expects, and then knows the branch's outcome and whether the fetch is
+ * needed. Where no edge fits the code leaves, and gains one. So blocks come to lie in the order in which
+ * they run. After two edges, any other successor is looked up in a table.
  *
  * The code handles only what changes little: cache hits that the directory finds, and branches that are
  * predicted with confidence. For all else it calls the model, so results never depend on what was compiled.
@@ -9,5 +14,25 @@
 #include "simulate/code_buffer.h"
 #include "simulate/simulator.h"
 
-/* Sets plan->code, if there is room. */
-void compile(struct code_buffer *buffer, struct plan *plan, const struct simulator_options *options);
+struct compiler {
+    struct code_buffer buffer;
+    const struct simulator_options *options;
+    struct compiled_block *blocks; /* by number */
+    size_t block_count;
+    unsigned users;
+};
+
+struct numbered_plan {
+    struct plan *plan;
+    uint32_t number;
+};
+
+struct compiler *compiler_new(const struct simulator_options *options);
+void compiler_free(struct compiler *compiler);
+
+/*
+ * The thread has come to block `to`. `from` is the block after which its code has just left, if it has a
+ * plan. Returns the body to go on with, or NULL when the block is to be interpreted.
+ */
+const uint8_t *compiler_reach(struct compiler *compiler, const struct simulated_thread *thread,
+                              struct numbered_plan from, struct numbered_plan to);

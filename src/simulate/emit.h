@@ -32,11 +32,6 @@ static inline void emit_32(uint8_t **at, uint32_t value)
     emit_bytes(at, &value, sizeof value);
 }
 
-static inline void emit_64(uint8_t **at, uint64_t value)
-{
-    emit_bytes(at, &value, sizeof value);
-}
-
 /* The operand bytes for displacement(base) and a register or an opcode's extension. Not for rsp or r12. */
 static inline void emit_operand(uint8_t **at, unsigned reg, unsigned base, uint32_t displacement)
 {
@@ -68,9 +63,10 @@ enum {
 /* For a register below r8. */
 static inline void emit_constant(uint8_t **at, unsigned reg, uint64_t value)
 {
-    emit_8(at, 0x48);
+    if (value > UINT32_MAX)
+        emit_8(at, 0x48);
     emit_8(at, 0xb8 | reg);
-    emit_64(at, value);
+    emit_bytes(at, &value, value > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t));
 }
 
 static inline void emit_distance(uint8_t **at, const uint8_t *target)
@@ -109,10 +105,9 @@ static inline void emit_landing(uint8_t *const *at, uint8_t *skip)
     *skip = (uint8_t)(*at - skip - 1);
 }
 
-/* Goes to the code of block ecx. Every block has its own copies, which the processor predicts apart. */
-static inline void emit_dispatch(uint8_t **at)
+/* Takes the end of a jump or branch. */
+static inline void emit_retarget(uint8_t *end, const uint8_t *target)
 {
-    EMIT(at, "\x41\x8b\x04\x89"); /* mov (%r9,%rcx,4), %eax */
-    EMIT(at, "\x4c\x01\xc0");     /* add %r8, %rax */
-    EMIT(at, "\xff\xe0");         /* jmp *%rax */
+    end -= sizeof(uint32_t);
+    emit_distance(&end, target);
 }

@@ -84,6 +84,23 @@ static void repeat(const struct irregular *at, const struct stream_item *item, s
               repeats.count);
 }
 
+/* Likewise for the lanes of a masked load or store. */
+static void touch_lanes(const struct irregular *at, const struct stream_item *item,
+                        const struct stream_access *access)
+{
+    uint64_t lanes = stream_active_lanes(&item->block->instructions[access->instruction], item->record);
+    if (at->thread->counts_references)
+        count(at->thread, at->plan, access->instruction, reference_kind_of(access, false),
+              (uint64_t)__builtin_popcountll(lanes));
+    while (lanes) {
+        uint64_t lane = (uint64_t)__builtin_ctzll(lanes);
+        uint64_t address = stream_plain_address(access, item->record) + lane * access->size;
+        touch(at, access, address);
+        lane += iterations_in_line(address, access->size, at->step->size, false);
+        lanes &= lane < 63 ? UINT64_MAX << (lane + 1) : 0;
+    }
+}
+
 /* Cachegrind runs the instruction again for each iteration, and once more to find rcx zero. */
 static void repeat_as_cachegrind(const struct irregular *at, const struct stream_item *item,
                                  struct stream_repeats repeats)
@@ -96,8 +113,8 @@ static void repeat_as_cachegrind(const struct irregular *at, const struct stream
     count(at->thread, at->plan, index, REFERENCE_FETCH, repeats.count - stopped);
 }
 
-void interpret_irregular(struct simulated_thread *thread, struct plan *plan, struct step *step,
-                         const struct stream_item *item)
+static void run_irregular(struct simulated_thread *thread, struct plan *plan, struct step *step,
+                          const struct stream_item *item)
 {
     struct irregular at = {thread, plan, step, false};
     const struct stream_instruction *instruction = &plan->block->instructions[step->instruction];
@@ -108,6 +125,11 @@ void interpret_irregular(struct simulated_thread *thread, struct plan *plan, str
             repeat_as_cachegrind(&at, item, repeats);
         return;
     }
+    const struct stream_access *first = &plan->block->accesses[instruction->first_access];
+    if (first->traits == ACCESS_LANES && !item->partial) {
+        touch_lanes(&at, item, first);
+        return;
+    }
     if (thread->core.is_cachegrind && cachegrind_retries(plan->block, instruction)) {
         stream_expand_instruction(thread->stream, item, step->instruction, visit_access, &at);
         branch_within(&at, 0, true);
@@ -116,8 +138,8 @@ void interpret_irregular(struct simulated_thread *thread, struct plan *plan, str
     stream_expand_instruction(thread->stream, item, step->instruction, visit_access, &at);
 }
 
-static void run_step(struct simulated_thread *thread, struct plan *plan, struct step *step,
-                     const struct stream_item *item)
+void interpret_step(struct simulated_thread *thread, struct plan *plan, struct step *step,
+                    const struct stream_item *item)
 {
     if (step->action == STEP_FETCH) {
         core_access(&thread->core, REFERENCE_FETCH, plan_address(plan, step), step->size, &step->misses);
@@ -129,7 +151,7 @@ static void run_step(struct simulated_thread *thread, struct plan *plan, struct 
     } else if (step->action == STEP_BRANCH) {
         thread->open_branch = (struct open_branch){plan, step, item->number};
     } else if (step->action == STEP_IRREGULAR) {
-        interpret_irregular(thread, plan, step, item);
+        run_irregular(thread, plan, step, item);
     }
 }
 
@@ -144,7 +166,7 @@ static void interpret_partial(struct simulated_thread *thread, struct plan *plan
         count(thread, plan, i, REFERENCE_FETCH, 1);
     for (struct step *step = plan->steps; step < plan->steps + plan->step_count && step->instruction < begun;
          step++) {
-        run_step(thread, plan, step, item);
+        interpret_step(thread, plan, step, item);
         if (step->action == STEP_ACCESS || step->action == STEP_BRANCH)
             count(thread, plan, step->instruction, step->kind, 1);
     }
@@ -157,7 +179,7 @@ void interpret(struct simulated_thread *thread, struct plan *plan, const struct 
         return;
     }
     for (struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        run_step(thread, plan, step, item);
+        interpret_step(thread, plan, step, item);
     if (!thread->counts_references)
         return;
     plan->executions += thread->core.weight;

@@ -6,8 +6,9 @@
 /* Leaves the block's branch open. */
 void interpret(struct simulated_thread *thread, struct plan *plan, const struct stream_item *item);
 
-void interpret_irregular(struct simulated_thread *thread, struct plan *plan, struct step *step,
-                         const struct stream_item *item);
+/* A fetch needs no item. */
+void interpret_step(struct simulated_thread *thread, struct plan *plan, struct step *step,
+                    const struct stream_item *item);
 
 /* Judges the open branch by the block that followed it, or by where a signal found the thread. */
 void interpret_arrival(struct simulated_thread *thread, uint32_t number);

@@ -6,8 +6,9 @@
 
 enum {
     BURST_SIZE = 4 << 10,
-    LONGEST_GAP = 512 << 10,
-    GAP_SHARE = 24, /* a gap is this part of the stream so far */
+    LONGEST_GAP = 2 << 20,
+    GAP_SHARE = 48,    /* a gap is this part of the stream so far */
+    MIN_SIGHTINGS = 8, /* most blocks are too rare to be worth watching */
 };
 
 struct patterns {
@@ -123,6 +124,8 @@ void sampler_observe(struct thread_sampler *sampler, struct plan *plan, const ui
 {
     const struct stream_block *block = plan->block;
     if (!plan->watches) {
+        if (++plan->sightings < MIN_SIGHTINGS)
+            return;
         plan->watches = g_new(struct access_watch *, block->access_count);
         for (unsigned i = 0; i < block->access_count; i++)
             plan->watches[i] = watch_for(sampler->patterns, block, block->accesses[i].instruction);

@@ -1,6 +1,6 @@
 /*
  * Strides and false sharing, found in a sample of each thread's stream so that they cost little: short
- * bursts of consecutive records, close together at first and then about one part in a hundred.
+ * bursts of consecutive records, close together at first and then about one part in five hundred.
  */
 #pragma once
 

@@ -22,8 +22,7 @@ struct step {
 
 struct plan {
     const struct stream_block *block;
-    uint32_t code; /* an offset in the compiler's buffer, or zero */
-    uint32_t runs; /* while it was interpreted */
+    uint32_t sightings; /* by the sampler, until it has watches */
     uint32_t step_count;
 
     /* These three serve counts_references. */
@@ -41,6 +40,13 @@ void plan_free(struct plan *plan);
 static inline uint64_t plan_address(const struct plan *plan, const struct step *step)
 {
     return plan->block->address + plan->block->instructions[step->instruction].offset;
+}
+
+/* NULL unless the block ends with a branch that can be mispredicted. */
+static inline struct step *plan_branch(struct plan *plan)
+{
+    struct step *end = plan->steps + plan->step_count;
+    return plan->step_count && end[-1].action == STEP_BRANCH ? end - 1 : NULL;
 }
 
 /* As Cachegrind does, a model takes a read-modify-write for one reference. */

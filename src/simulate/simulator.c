@@ -5,14 +5,9 @@
 #include "simulate/interpreter.h"
 #include "simulate/patterns.h"
 
-/* Compiling a block costs about as much as interpreting it this often. */
-enum {
-    HOT_RUNS = 8
-};
-
 struct simulator {
     struct simulator_options options;
-    struct code_buffer code;
+    GHashTable *compilers;      /* by address space, while it has threads */
     ARRAY(struct plan *) plans; /* by block serial; NULL until met */
     GPtrArray *threads;
     struct patterns *patterns;
@@ -23,8 +18,7 @@ struct simulator *simulator_new(const struct simulator_options *options)
     struct simulator *simulator = g_new0(struct simulator, 1);
     simulator->options = *options;
     simulator->threads = g_ptr_array_new();
-    if (!options->interprets)
-        code_buffer_init(&simulator->code);
+    simulator->compilers = g_hash_table_new(NULL, NULL);
     if (options->finds_patterns)
         simulator->patterns = patterns_new();
     return simulator;
@@ -41,8 +35,25 @@ void simulator_free(struct simulator *simulator)
         plan_free(simulator->plans.items[i]);
     g_free(simulator->plans.items);
     patterns_free(simulator->patterns);
-    code_buffer_clear(&simulator->code);
+    g_hash_table_unref(simulator->compilers);
     g_free(simulator);
+}
+
+static struct compiler *join_compiler(struct simulator *simulator, struct stream_space *space)
+{
+    struct compiler *compiler = g_hash_table_lookup(simulator->compilers, space);
+    if (!compiler)
+        g_hash_table_insert(simulator->compilers, space, compiler = compiler_new(&simulator->options));
+    compiler->users++;
+    return compiler;
+}
+
+static void leave_compiler(const struct simulated_thread *thread)
+{
+    if (--thread->compiler->users)
+        return;
+    g_hash_table_remove(thread->simulator->compilers, thread->space);
+    compiler_free(thread->compiler);
 }
 
 struct simulated_thread *simulator_begin(struct simulator *simulator, struct stream_thread *stream)
@@ -50,6 +61,8 @@ struct simulated_thread *simulator_begin(struct simulator *simulator, struct str
     struct simulated_thread *thread = g_new0(struct simulated_thread, 1);
     thread->simulator = simulator;
     thread->stream = stream;
+    thread->space = stream->space;
+    thread->compiler = join_compiler(simulator, stream->space);
     thread->counts_references = simulator->options.counts_references;
     thread->updates_are_writes = simulator->options.model.updates_are_writes;
     thread->sampler = simulator->patterns ? sampler_begin(simulator->patterns, stream) : NULL;
@@ -65,7 +78,7 @@ void simulator_end(struct simulated_thread *thread)
     core_clear(&thread->core);
     if (thread->sampler)
         sampler_end(thread->sampler);
-    g_free(thread->entries);
+    leave_compiler(thread);
     g_free(thread);
 }
 
@@ -79,47 +92,51 @@ static struct plan *plan_for(struct simulator *simulator, const struct stream_bl
     return *plan;
 }
 
-/* Generated code takes any number below entry_count for a block's. */
-static void widen_entries(struct simulated_thread *thread)
-{
-    size_t count = thread->stream->block_count;
-    if (count > thread->entry_capacity) {
-        thread->entry_capacity = 2 * count;
-        uint32_t *entries = g_new0(uint32_t, thread->entry_capacity);
-        if (thread->entries)
-            memcpy(entries, thread->entries, thread->entry_count * sizeof *entries);
-        g_free(thread->entries);
-        thread->entries = entries;
-    }
-    thread->entry_count = count;
-}
-
-static void run_block(struct simulated_thread *thread, const struct stream_item *item, bool sampled)
-{
-    struct simulator *simulator = thread->simulator;
-    struct plan *plan = plan_for(simulator, item->block);
-    interpret_arrival(thread, item->number);
-    interpret(thread, plan, item);
-    if (!plan->code && ++plan->runs == HOT_RUNS)
-        compile(&simulator->code, plan, &simulator->options);
-    if (thread->entry_count < thread->stream->block_count)
-        widen_entries(thread);
-    if (plan->code)
-        thread->entries[item->number] = plan->code;
-    if (sampled && plan->runs >= HOT_RUNS && !item->partial)
-        sampler_observe(thread->sampler, plan, item->record);
-}
-
-/* Judges the open branch if it can, and says whether generated code can take over at the cursor. */
-static bool look_ahead(struct simulated_thread *thread, const uint8_t *cursor, const uint8_t *end)
+/* Has no plan unless a whole block's record is at the cursor. That record also settles the open branch. */
+static struct numbered_plan look_ahead(struct simulated_thread *thread, const uint8_t *cursor,
+                                       const uint8_t *end)
 {
     uint32_t number = STREAM_MARKER;
     if (cursor < end)
         memcpy(&number, cursor, sizeof number);
-    if (number & STREAM_MARKER)
-        return false;
-    interpret_arrival(thread, number);
-    return number < thread->entry_count && thread->entries[number] && !thread->stream->next_is_partial;
+    const struct stream_block *block =
+        number & STREAM_MARKER ? NULL : stream_block_at(thread->stream, number);
+    if (block)
+        interpret_arrival(thread, number);
+    bool is_whole = block && !thread->stream->next_is_partial;
+    return (struct numbered_plan){is_whole ? plan_for(thread->simulator, block) : NULL, number};
+}
+
+/* Moves the cursor, and returns the block after which the code found no way on, if there is one. */
+static struct numbered_plan run_code(struct simulated_thread *thread, const uint8_t **cursor,
+                                     struct plan *plan, const uint8_t *body)
+{
+    if (plan->step_count)
+        interpret_step(thread, plan, plan->steps, NULL);
+    thread->compiled = thread->compiler->blocks;
+    thread->compiled_count = thread->compiler->block_count;
+    thread->fs_base = thread->stream->fs_base;
+    struct departure departure = thread->compiler->buffer.enter(thread, *cursor, body);
+    *cursor = departure.record;
+    if (departure.after == NO_BLOCK)
+        return (struct numbered_plan){0};
+    uint32_t number = (uint32_t)departure.after;
+    struct plan *last = plan_for(thread->simulator, stream_block_at(thread->stream, number));
+    if (plan_branch(last))
+        thread->open_branch = (struct open_branch){last, plan_branch(last), number};
+    return (struct numbered_plan){last, number};
+}
+
+static void interpret_item(struct simulated_thread *thread, const struct stream_item *item, bool sampled)
+{
+    if (item->block) {
+        struct plan *plan = plan_for(thread->simulator, item->block);
+        interpret(thread, plan, item);
+        if (sampled && !item->partial)
+            sampler_observe(thread->sampler, plan, item->record);
+    } else if (item->marker->type == (STREAM_MARKER | STREAM_SIGNAL)) {
+        interpret_interruption(thread, item->marker->values[0]);
+    }
 }
 
 /* Runs the items that start before `stop`, and returns the first that does not. */
@@ -129,21 +146,21 @@ static const uint8_t *run_until(struct simulated_thread *thread, const uint8_t *
     /* Generated code reads the next record's number without asking where the chunk ends. */
     thread->limit =
         sampled || end - cursor <= STREAM_MAX_RECORD ? cursor : MIN(stop, end - STREAM_MAX_RECORD);
-    for (;;) {
-        if (look_ahead(thread, cursor, end) && cursor < thread->limit) {
-            thread->blocks = thread->stream->blocks;
-            thread->fs_base = thread->stream->fs_base;
-            cursor = thread->simulator->code.enter(thread, cursor);
-        }
-        struct stream_item item;
+    for (struct numbered_plan last = {0};;) {
+        struct numbered_plan next = look_ahead(thread, cursor, end);
         if (cursor >= stop)
             return cursor;
+        const uint8_t *body =
+            next.plan && cursor < thread->limit ? compiler_reach(thread->compiler, thread, last, next) : NULL;
+        if (body) {
+            last = run_code(thread, &cursor, next.plan, body);
+            continue;
+        }
+        struct stream_item item;
         if (!stream_next(thread->stream, &cursor, end, &item))
             return end;
-        if (item.block)
-            run_block(thread, &item, sampled);
-        else if (item.marker->type == (STREAM_MARKER | STREAM_SIGNAL))
-            interpret_interruption(thread, item.marker->values[0]);
+        interpret_item(thread, &item, sampled);
+        last.plan = NULL;
     }
 }
 

@@ -14,13 +14,13 @@ struct open_branch {
 struct simulated_thread {
     /* What generated code reads comes first, where its offsets are short. */
     const uint8_t *limit; /* it runs only records that start below this */
-    uint32_t *entries;    /* by block number: plan.code, or zero */
-    uint64_t entry_count;
-    struct stream_block **blocks;
+    const struct compiled_block *compiled;
+    uint64_t compiled_count;
     uint64_t fs_base;
     uint64_t references[REFERENCE_KIND_COUNT];
 
-    size_t entry_capacity;
+    struct stream_space *space;
+    struct compiler *compiler; /* of that address space */
     struct simulator *simulator;
     struct stream_thread *stream;
     bool counts_references, updates_are_writes;

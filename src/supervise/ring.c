@@ -1,5 +1,7 @@
 #include "supervise/ring.h"
 
+#include <cpuid.h>
+#include <immintrin.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -8,6 +10,7 @@
 enum {
     /* A damaged record at the very end may claim to be longer than it is. */
     MAPPED_SIZE = STREAM_CHUNK_COUNT * STREAM_CHUNK_SIZE + UINT16_MAX + 1,
+    CACHE_LINE = 64,
     PATIENCE_NS = 50 * 1000 * 1000,
 };
 
@@ -16,12 +19,21 @@ static void wake(_Atomic uint32_t *futex)
     syscall(SYS_futex, futex, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
+static bool can_evict(void)
+{
+    unsigned unused;
+    unsigned features = 0;
+    __get_cpuid_count(7, 0, &unused, &features, &unused, &unused);
+    return features & bit_CLFLUSHOPT;
+}
+
 bool ring_open(struct ring *ring, const struct arena *arena, uint32_t slot)
 {
     void *chunks = mmap(NULL, MAPPED_SIZE, PROT_READ, MAP_SHARED, arena->descriptor,
                         (off_t)(slot * ARENA_SLOT_SIZE + STREAM_OFFSET));
     *ring = (struct ring){.record = arena_map(arena, slot, sizeof *ring->record, NULL),
-                          .chunks = chunks == MAP_FAILED ? NULL : chunks};
+                          .chunks = chunks == MAP_FAILED ? NULL : chunks,
+                          .can_evict = can_evict()};
     if (!ring->record || !ring->chunks)
         ring_close(ring);
     return ring->record;
@@ -53,8 +65,21 @@ struct chunk ring_next(const struct ring *ring)
     return current_chunk(ring, ring->record->stream.sizes[ring->consumed % STREAM_CHUNK_COUNT]);
 }
 
+/*
+ * Between cores that share no cache, taking a line back from this one costs the writer about five times
+ * as much as fetching it from memory.
+ */
+__attribute__((target("clflushopt"))) static void evict(struct chunk chunk)
+{
+    for (const uint8_t *line = chunk.start; line < chunk.end; line += CACHE_LINE)
+        _mm_clflushopt((void *)line);
+}
+
 void ring_consume(struct ring *ring)
 {
+    bool has_time = ring_waiting(ring) < STREAM_CHUNK_COUNT - 1;
+    if (has_time && ring->can_evict)
+        evict(ring_next(ring));
     ring->record->stream.consumed = ++ring->consumed;
     wake(&ring->record->stream.consumed);
 }

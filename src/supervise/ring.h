@@ -7,6 +7,7 @@ struct ring {
     struct thread_record *record; /* shared with the thread */
     const uint8_t *chunks;
     uint32_t consumed;
+    bool can_evict;
 };
 
 struct chunk {

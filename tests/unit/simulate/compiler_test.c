@@ -27,6 +27,8 @@ static const char *const bodies[] = {
     "\x04\xc5\xfe\x7f\x07",                         /* vmovdqu %ymm0, (%rdi) */
     "\x01\x50",                                     /* push %rax */
     "\x01\x5a",                                     /* pop %rdx */
+    "\x05\x50\x53\x55\x56\x57",                     /* five pushes */
+    "\x0a\x8b\x43\x1e\x88\x03\x48\x8b\x43\x38\x90", /* three accesses within 64 bytes of rbx */
     "\x02\xff\x36",                                 /* push (%rsi) */
     "\x03\xf0\xff\x03",                             /* lock incl (%rbx) */
     "\x03\x67\x8b\x03",                             /* mov (%ebx), %eax */
@@ -68,7 +70,7 @@ static void append_record(GRand *random, GByteArray *records, uint32_t number,
     g_byte_array_append(records, (const uint8_t *)&number, sizeof number);
     while (records->len - start < block->record_size) {
         uint64_t value = (uint64_t)g_rand_int_range(random, 0, 1 << g_rand_int_range(random, 4, 16)) +
-                         ((uint64_t)g_rand_int_range(random, 0, 3) << 20);
+                         ((uint64_t)g_rand_int_range(random, 1, 4) << 20);
         g_byte_array_append(records, (const uint8_t *)&value, sizeof value);
     }
     for (unsigned i = 0; i < block->instruction_count; i++) {

@@ -24,7 +24,7 @@ static void apply_code_rules(struct study *study)
     study->functions = functions;
     for (size_t i = 0; i < functions->rows.count; i++) {
         const struct breakdown_row *row = &functions->rows.items[i];
-        if (study_share(study, breakdown_costs(functions, row->costs)) >= LEAST_SHARE)
+        if (study_share(study, breakdown_costs(functions, row->costs)) >= study->least_share)
             for_each_hot_scope(study, row->function, apply_scope_rules);
     }
     find_allocator_churn(study);
@@ -58,9 +58,13 @@ struct advice *advice_new(const struct profile *profile)
     *advice = (struct advice){profile, .strings = g_string_chunk_new(1 << 12)};
     struct study study = {advice, .profile = profile};
     study_choose_basis(&study);
-    bool brief = study.executions != PROFILE_NONE && study.clock == PROFILE_NONE &&
+    bool brief = study.executions != PROFILE_NONE && !study_is_timed(&study) &&
                  profile->events.items[study.executions].total < FEWEST_INSTRUCTIONS;
-    if (study.basis && !brief)
+    if (brief)
+        advice->unjudged = "the run is too short to judge; give the program more work";
+    else if (!study.basis)
+        advice->unjudged = "the profile has too few samples of time or instructions to judge";
+    else
         apply_code_rules(&study);
     find_page_faults(&study);
     if (!brief)

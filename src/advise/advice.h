@@ -25,6 +25,7 @@ struct advice {
     const struct profile *profile;
     ARRAY(struct finding) findings; /* highest share first */
     ARRAY(struct question) questions;
+    const char *unjudged; /* why the code was not looked at, or NULL */
     GStringChunk *strings;
 };
 

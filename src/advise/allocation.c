@@ -1,10 +1,14 @@
 /* Time in the allocator, blamed on the code that asks for the memory. */
 #include "advise/calls.h"
+#include "advise/library_code.h"
 #include "advise/rules.h"
 #include "analyse/selection.h"
 #include "analyse/stable_name.h"
 #include "present/figure.h"
 
+enum {
+    DEEPEST_LIBRARY_CALL = 4
+};
 static const double LEAST_ALLOCATOR_SHARE = 0.2;
 static const double LEAST_CALLER_SHARE = 0.1;
 
@@ -19,7 +23,8 @@ static const double LEAST_CALLER_SHARE = 0.1;
 struct allocator {
     struct study *study;
     GRegex *allocates, *serves;
-    bool *member; /* by function */
+    GArray *calls; /* the busy ones; empty without exact counts */
+    bool *member;  /* by function */
     double share;
 };
 
@@ -37,7 +42,8 @@ static bool has_name(const GRegex *pattern, const char *name)
 static bool belongs(const struct allocator *allocator, uint32_t function)
 {
     const char *name = allocator->study->profile->functions.items[function].name;
-    return has_name(allocator->allocates, name) || has_name(allocator->serves, name);
+    return allocator->member[function] || has_name(allocator->allocates, name) ||
+           has_name(allocator->serves, name);
 }
 
 static void add_blame(struct blame *blames, const struct profile_site *site, double weight)
@@ -50,12 +56,30 @@ static void add_blame(struct blame *blames, const struct profile_site *site, dou
     }
 }
 
+/* A container's code passes its blame on to its callers, in proportion to their calls. */
+static void blame_call(const struct allocator *allocator, struct blame *blames, const struct call *call,
+                       double weight, unsigned depth)
+{
+    const struct profile *profile = allocator->study->profile;
+    const struct profile_function *function = &profile->functions.items[call->site->function];
+    const struct call *calls = (const struct call *)allocator->calls->data;
+    bool passes = depth < DEEPEST_LIBRARY_CALL && is_library_function(profile, call->site->function);
+    double entries = 0;
+    for (size_t i = 0; passes && i < allocator->calls->len; i++)
+        entries += call_reaches(&calls[i], function) ? (double)calls[i].count : 0;
+    if (entries <= 0) {
+        add_blame(blames, call->site, weight);
+        return;
+    }
+    for (size_t i = 0; i < allocator->calls->len; i++)
+        if (call_reaches(&calls[i], function))
+            blame_call(allocator, blames, &calls[i], weight * (double)calls[i].count / entries, depth + 1);
+}
+
 /* Returns the sum of all weights, which are calls. */
 static double blame_by_calls(const struct allocator *allocator, struct blame *blames)
 {
-    struct study *study = allocator->study;
-    uint64_t all = study->profile->events.items[exact_event(study->profile, "calls")].total;
-    g_autoptr(GArray) calls = study_busy_calls(study, all / 2000);
+    const GArray *calls = allocator->calls;
     double outside = 0;
     double inside = 0;
     for (size_t i = 0; i < calls->len; i++) {
@@ -66,7 +90,7 @@ static double blame_by_calls(const struct allocator *allocator, struct blame *bl
             inside = MAX(inside, (double)call->count);
             continue;
         }
-        add_blame(blames, call->site, (double)call->count);
+        blame_call(allocator, blames, call, (double)call->count, 0);
         outside += (double)call->count;
     }
     return MAX(outside, inside); /* a wrapper that is reached through a pointer has callers unknown to us */
@@ -82,7 +106,8 @@ static double blame_by_stacks(const struct allocator *allocator, struct blame *b
         const struct profile_site *site = &profile->sites.items[frame->site];
         if (allocator->member[site->function])
             shares[i] += study_share(allocator->study, profile_costs(profile, frame->costs));
-        if (shares[i] > 0 && !belongs(allocator, site->function)) {
+        if (shares[i] > 0 && !belongs(allocator, site->function) &&
+            !is_library_function(profile, site->function)) {
             add_blame(blames, site, shares[i]);
             continue;
         }
@@ -103,7 +128,7 @@ static bool report_callers(const struct allocator *allocator)
     for (const struct blame *blame = blames; blame < blames + profile->functions.count; blame++) {
         if (!blame->site || allocator->share * blame->weight < whole * LEAST_CALLER_SHARE)
             continue;
-        const char *part = counted ? study_text(study, "makes %s of the %s calls to it (exact)",
+        const char *part = counted ? study_text(study, "is behind %s of the %s calls to it (exact)",
                                                 figure_count((uint64_t)blame->weight).text,
                                                 figure_count((uint64_t)whole).text)
                                    : study_text(study, "is the caller in %.0f%% of its samples (call stacks)",
@@ -121,21 +146,58 @@ static bool report_callers(const struct allocator *allocator)
     return any;
 }
 
+static void adopt(struct allocator *allocator, uint32_t caller, uint32_t callee)
+{
+    const struct profile_function *functions = allocator->study->profile->functions.items;
+    allocator->member[callee] |= allocator->member[caller] && function_is_unnamed(&functions[callee]) &&
+                                 functions[callee].object == functions[caller].object;
+}
+
+/* Without the C library's debug symbols, malloc's helpers are known only by their callers. */
+static void adopt_unnamed_helpers(struct allocator *allocator)
+{
+    const struct profile *profile = allocator->study->profile;
+    const struct profile_frame *frames = profile->frames.items;
+    for (size_t i = 0; i < profile->frames.count; i++)
+        if (frames[i].parent != PROFILE_NONE)
+            adopt(allocator, profile->sites.items[frames[frames[i].parent].site].function,
+                  profile->sites.items[frames[i].site].function);
+    for (size_t i = 0; i < allocator->calls->len; i++) {
+        const struct call *call = &g_array_index(allocator->calls, struct call, i);
+        for (uint32_t callee = 0;
+             allocator->member[call->site->function] && callee < profile->functions.count; callee++)
+            if (call_reaches(call, &profile->functions.items[callee]))
+                adopt(allocator, call->site->function, callee);
+    }
+}
+
+static void measure_allocator(struct allocator *allocator)
+{
+    const struct breakdown *functions = allocator->study->functions;
+    const struct breakdown_row *rows = functions->rows.items;
+    g_autofree double *shares = g_new0(double, functions->rows.count + 1);
+    for (size_t i = 0; i < functions->rows.count; i++) {
+        shares[i] = study_share(allocator->study, breakdown_costs(functions, rows[i].costs));
+        allocator->member[rows[i].function] = shares[i] >= 0.001 && belongs(allocator, rows[i].function);
+    }
+    adopt_unnamed_helpers(allocator);
+    for (size_t i = 0; i < functions->rows.count; i++)
+        allocator->share += allocator->member[rows[i].function] ? shares[i] : 0;
+}
+
 void find_allocator_churn(struct study *study)
 {
     g_autoptr(GRegex) allocates = g_regex_new(ALLOCATES, G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) serves = g_regex_new(SERVES, G_REGEX_RAW, 0, NULL);
     g_autofree bool *member = g_new0(bool, study->profile->functions.count + 1);
-    struct allocator allocator = {study, allocates, serves, .member = member};
-    for (size_t i = 0; i < study->functions->rows.count; i++) {
-        const struct breakdown_row *row = &study->functions->rows.items[i];
-        double share = study_share(study, breakdown_costs(study->functions, row->costs));
-        member[row->function] = share >= 0.001 && belongs(&allocator, row->function);
-        allocator.share += member[row->function] ? share : 0;
-    }
-    if (allocator.share >= LEAST_ALLOCATOR_SHARE && !report_callers(&allocator) &&
+    uint32_t event = exact_event(study->profile, "calls");
+    g_autoptr(GArray) calls =
+        study_busy_calls(study, event == PROFILE_NONE ? 0 : study->profile->events.items[event].total / 2000);
+    struct allocator allocator = {study, allocates, serves, calls, .member = member};
+    measure_allocator(&allocator);
+    if (allocator.share >= MAX(LEAST_ALLOCATOR_SHARE, study->least_share) && !report_callers(&allocator) &&
         !profile_has_call_graph(study->profile))
-        study_ask(study, "record --exact -g",
+        study_ask(study, "record -g",
                   study_text(study,
                              "Who calls the allocator, which takes %.0f%% of %s? That takes a call graph.",
                              100 * allocator.share, study->basis));

@@ -5,8 +5,6 @@
 #include "advise/rules.h"
 #include "present/figure.h"
 
-#include <inttypes.h>
-
 enum {
     LINE_SIZE = 64,
     MOST_BYTES_USED = 24,    /* for each miss */
@@ -18,7 +16,7 @@ enum {
 };
 
 /* Sound code runs several instructions in a nanosecond. */
-static const double CHASE_NS = 1.5;
+static const double CHASE_NS = 3;
 static const double STRIDE_NS = 0.5;
 static const double PUZZLING_NS = 1;
 
@@ -118,6 +116,17 @@ static void judge_misses(struct study *study, const struct scope *scope)
     scope_report(study, scope, worst, finding);
 }
 
+/* Whether it divides, locks, repeats or enters the kernel: other reasons than misses to take long. */
+static bool has_slow_instruction(const struct scope *scope)
+{
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        const struct effects *effects = &scope->steps.items[i].effects;
+        if (effects->operation == OPERATION_DIVIDE || effects->atomic || effects->lengthy)
+            return true;
+    }
+    return false;
+}
+
 /* The load whose pattern in the code would explain misses, or NULL. */
 static const struct scope_step *find_suspect(const struct scope *scope)
 {
@@ -125,8 +134,7 @@ static const struct scope_step *find_suspect(const struct scope *scope)
     for (const struct scope_step *step = scope->steps.items; step < scope->steps.items + scope->steps.count;
          step++) {
         enum flow flow = step->step->instruction.flow;
-        if (step->effects.operation == OPERATION_DIVIDE || step->effects.atomic || flow == FLOW_CALL ||
-            flow == FLOW_INDIRECT_CALL || flow == FLOW_INDIRECT_JUMP)
+        if (flow == FLOW_CALL || flow == FLOW_INDIRECT_CALL || flow == FLOW_INDIRECT_JUMP)
             return NULL;
         bool strides =
             step->address.kind == MOTION_STEADY ||
@@ -134,7 +142,25 @@ static const struct scope_step *find_suspect(const struct scope *scope)
         if (step->chases || (!suspect && step->effects.loads && strides && !step->effects.packed))
             suspect = step;
     }
-    return suspect;
+    return has_slow_instruction(scope) ? NULL : suspect;
+}
+
+static const char *describe_suspect(struct study *study, const struct scope_step *suspect)
+{
+    if (suspect->chases)
+        return "its address comes from the load before";
+    if (suspect->address.kind == MOTION_STEADY)
+        return "it moves by a stride that is set at run time";
+    return study_text(study, "it moves %s bytes at a time",
+                      figure_count(magnitude(suspect->address.step)).text);
+}
+
+static void ask_about(struct study *study, const struct scope *scope, const struct scope_step *suspect)
+{
+    if (suspect)
+        study_ask(study, "record --simulate",
+                  study_text(study, "Does the load in %s's hot loop miss the caches? It may, since %s.",
+                             scope->listing->function->name, describe_suspect(study, suspect)));
 }
 
 static void judge_time(struct study *study, const struct scope *scope)
@@ -143,29 +169,28 @@ static void judge_time(struct study *study, const struct scope *scope)
     const struct scope_step *suspect = find_suspect(scope);
     if (suspect && pace >= (suspect->chases ? CHASE_NS : STRIDE_NS)) {
         struct finding finding = suspect->chases ? CHASING : STRIDED;
-        const char *pattern = suspect->chases ? "its address comes from the load before"
-                              : suspect->address.kind == MOTION_STEADY
-                                  ? "it moves by a stride that is set at run time"
-                                  : study_text(study, "it moves %s bytes at a time",
-                                               figure_count(magnitude(suspect->address.step)).text);
         finding.evidence = study_text(study,
                                       "The loop takes %.1f ns for each instruction (sampled time over exact "
                                       "counts). This load would explain that: %s (disassembly).",
-                                      pace, pattern);
+                                      pace, describe_suspect(study, suspect));
         scope_report(study, scope, suspect, finding);
-    } else if (pace >= PUZZLING_NS) {
+    } else if (pace >= PUZZLING_NS && !has_slow_instruction(scope)) {
         study_ask(study, "record --simulate",
                   study_text(study, "Why does %s take %.1f ns for each instruction? Misses would explain it.",
                              scope->listing->function->name, pace));
+    } else {
+        ask_about(study, scope, suspect);
     }
 }
 
 static void judge_samples(struct study *study, const struct scope *scope)
 {
     const char *evidence = study_sampled_misses(study, scope->costs, MISS_LAST_LEVEL, scope_noun(scope));
+    const struct scope_step *suspect = find_suspect(scope);
+    if (study->misses[MISS_LAST_LEVEL][0] == PROFILE_NONE)
+        ask_about(study, scope, suspect);
     if (!evidence)
         return;
-    const struct scope_step *suspect = find_suspect(scope);
     struct finding finding = !suspect ? SCATTERED : suspect->chases ? CHASING : STRIDED;
     finding.evidence = evidence;
     uint32_t event = study->misses[MISS_LAST_LEVEL][0];
@@ -192,4 +217,6 @@ void find_cache_misses(struct study *study, const struct scope *scope)
         judge_misses(study, scope);
     else if (study->clock != PROFILE_NONE)
         judge_time(study, scope);
+    else
+        ask_about(study, scope, find_suspect(scope));
 }

@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+bool call_reaches(const struct call *call, const struct profile_function *function)
+{
+    return (call->site->object == function->object && call->target == function->address) ||
+           g_str_equal(call->callee, function->name);
+}
+
 GArray *study_busy_calls(struct study *study, uint64_t fewest)
 {
     const struct profile *profile = study->profile;

@@ -51,8 +51,8 @@ static void judge_line(struct study *study, const struct profile_line_writer *wr
         "false-sharing", "False sharing", .share = share_of_writers(study, writers, count),
         .suggestion = "Give each thread's data a cache line of its own with alignas(64), "
                       "or work in a local variable and store the result once."};
-    if (writes < profile->events.items[study->instructions].total / SPARSEST || finding.share < LEAST_SHARE ||
-        already_reported(study, &finding, site))
+    if (writes < profile->events.items[study->instructions].total / SPARSEST ||
+        finding.share < study->least_share || already_reported(study, &finding, site))
         return;
     const char *line = busiest->variable ? study_text(study, "in %s", busiest->variable)
                                          : study_text(study, "at 0x%" PRIx64,

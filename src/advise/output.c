@@ -70,6 +70,9 @@ static void put_finding(struct page *page, const struct profile *profile, const 
 
 void advice_put_text(struct page *page, const struct advice *advice, size_t top)
 {
+    g_autofree char *verdict = g_strdup_printf(
+        "No findings: %s.",
+        advice->unjudged ? advice->unjudged : "nothing in this profile matches a known fault");
     put_run_heading(page, advice->profile);
     for (size_t i = 0; i < shown_count(advice, top); i++) {
         page_end_line(page);
@@ -77,7 +80,7 @@ void advice_put_text(struct page *page, const struct advice *advice, size_t top)
         put_finding(page, advice->profile, &advice->findings.items[i]);
     }
     if (!advice->findings.count)
-        page_put_wrapped(page, STYLE_PLAIN, "No findings: nothing in this profile matches a known fault.");
+        page_put_wrapped(page, STYLE_PLAIN, verdict);
     size_t width = page->width;
     for (size_t i = 0; i < advice->questions.count; i++) {
         page_end_line(page);
@@ -128,7 +131,7 @@ void advice_put_json(GString *out, const struct advice *advice, size_t top)
         json_array_append_new(questions,
                               json_pack("{so so}", "question", json_text(advice->questions.items[i].text),
                                         "command", json_text(advice->questions.items[i].command)));
-    json_t *head = json_pack("{so}", "questions", questions);
+    json_t *head = json_pack("{so so}", "unjudged", json_text(advice->unjudged), "questions", questions);
     json_set_run(head, advice->profile);
     json_begin_document(out, head, "findings");
     for (size_t i = 0; i < shown_count(advice, top); i++)

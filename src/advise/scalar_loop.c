@@ -64,6 +64,26 @@ static bool is_reduction(const struct scope *scope, unsigned number)
     return true;
 }
 
+/* A minimum or maximum: the register is only compared with a value, and then perhaps replaced by it. */
+static bool is_extreme(const struct scope *scope, unsigned number)
+{
+    uint64_t compared = 0;
+    size_t selections = 0;
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        const struct effects *effects = &scope->steps.items[i].effects;
+        if (effects_address_registers(effects) & register_bit(number))
+            return false;
+        if (!((effects->reads | effects->writes) & register_bit(number)))
+            continue;
+        if (effects->operation == OPERATION_COMPARE && !compared)
+            compared = effects->reads;
+        else if (selections++ || effects->reads != (compared | register_bit(REGISTER_FLAGS)) ||
+                 effects->writes != register_bit(number))
+            return false;
+    }
+    return selections == 1;
+}
+
 /* The first arithmetic on data, or NULL when there is none or the loop has no vector form. */
 static const struct scope_step *find_arithmetic(const struct scope *scope)
 {
@@ -81,7 +101,8 @@ static const struct scope_step *find_arithmetic(const struct scope *scope)
             arithmetic = step;
     }
     for (unsigned number = 0; number < REGISTER_NONE; number++)
-        if ((scope->carried & register_bit(number)) && !is_reduction(scope, number))
+        if ((scope->carried & register_bit(number)) && !is_reduction(scope, number) &&
+            !is_extreme(scope, number))
             return NULL;
     return streams ? arithmetic : NULL;
 }
@@ -98,7 +119,7 @@ void find_scalar_loop(struct study *study, const struct scope *scope)
                                                    figure_count(loop->iterations).text,
                                                    figure_ratio(loop->iterations, loop->entries).text)
                                       : "Its iterations each take";
-    bool floating_sum = scope->carried >> REGISTER_VECTOR;
+    bool floating_sum = scope->carried >> REGISTER_VECTOR & UINT32_MAX;
     scope_report(
         study, scope, arithmetic,
         (struct finding){

@@ -46,7 +46,7 @@ void for_each_hot_scope(struct study *study, uint32_t function,
     for (uint32_t row = 0; row < rows; row++) {
         struct scope scope = {&listing, .costs = sums + row * width};
         scope.share = study_share(study, scope.costs);
-        if (scope.share < LEAST_SHARE)
+        if (scope.share < study->least_share)
             continue;
         fill(&scope, &nest, row - 1, sums + rows * width);
         if (scope.steps.count)

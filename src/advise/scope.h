@@ -38,7 +38,7 @@ struct scope {
     uint64_t carried; /* registers that take a value, other than a counter's, into the next iteration */
 };
 
-/* Calls `visit` for each scope of the function that has at least LEAST_SHARE. */
+/* Calls `visit` for each scope of the function that is not too small to be judged. */
 void for_each_hot_scope(struct study *study, uint32_t function,
                         void (*visit)(struct study *study, const struct scope *scope));
 

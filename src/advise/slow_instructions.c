@@ -3,7 +3,8 @@
 #include "present/figure.h"
 
 enum {
-    SPARSEST = 20,           /* one in this many instructions is enough to dominate them */
+    SPARSEST_DIVISIONS = 20, /* one in this many instructions is enough to dominate them */
+    SPARSEST_LOCKS = 40,
     LEAST_TIME_PERCENT = 40, /* without counts: of the scope's samples */
 };
 
@@ -22,10 +23,11 @@ static uint64_t weight(const struct study *study, const struct scope *scope, siz
 }
 
 static struct culprit find_culprit(struct study *study, const struct scope *scope,
-                                   bool (*is_slow)(const struct effects *), const char *noun)
+                                   bool (*is_slow)(const struct effects *), uint64_t sparsest,
+                                   const char *noun)
 {
     bool counted = study->executions != PROFILE_NONE;
-    if (!counted && study->cycles == PROFILE_NONE && study->clock == PROFILE_NONE)
+    if (!counted && !study_is_timed(study))
         return (struct culprit){0};
     const struct scope_step *dearest = NULL;
     uint64_t sum = 0;
@@ -37,7 +39,7 @@ static struct culprit find_culprit(struct study *study, const struct scope *scop
         highest = MAX(highest, own);
     }
     uint64_t whole = scope->costs[counted ? study->executions : study->event];
-    if (!dearest || sum < (counted ? whole / SPARSEST : whole / 100 * LEAST_TIME_PERCENT))
+    if (!dearest || sum < (counted ? whole / sparsest : whole / 100 * LEAST_TIME_PERCENT))
         return (struct culprit){0};
     if (counted)
         return (struct culprit){dearest,
@@ -77,7 +79,7 @@ void find_divisions(struct study *study, const struct scope *scope)
          "The divisor does not change in the loop. Multiply by its reciprocal, if the last bit of the "
          "result may differ."},
     };
-    struct culprit culprit = find_culprit(study, scope, divides, "divisions");
+    struct culprit culprit = find_culprit(study, scope, divides, SPARSEST_DIVISIONS, "divisions");
     if (!culprit.step)
         return;
     const char *suggestion =
@@ -94,7 +96,7 @@ static bool is_atomic(const struct effects *effects)
 
 void find_locked_instructions(struct study *study, const struct scope *scope)
 {
-    struct culprit culprit = find_culprit(study, scope, is_atomic, "locked instructions");
+    struct culprit culprit = find_culprit(study, scope, is_atomic, SPARSEST_LOCKS, "locked instructions");
     if (culprit.step)
         scope_report(
             study, scope, culprit.step,

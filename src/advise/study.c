@@ -1,5 +1,6 @@
 #include "advise/study.h"
 
+#include "advise/library_code.h"
 #include "analyse/annotation.h"
 #include "analyse/selection.h"
 #include "present/figure.h"
@@ -7,9 +8,11 @@
 #include <string.h>
 
 enum {
-    FEWEST_SAMPLES = 100, /* with fewer, shares of time are too rough to rank by */
+    AMPLE_SAMPLES = 100, /* with fewer, exact counts rank better than time does */
+    FEWEST_SAMPLES = 20, /* of time, in code that is judged */
     FEWEST_MISS_SAMPLES = 30,
 };
+static const double LEAST_SHARE = 0.05;
 
 uint32_t study_find_event(const struct study *study, const char *const *names)
 {
@@ -27,7 +30,8 @@ uint32_t study_find_event(const struct study *study, const char *const *names)
 static uint32_t find_clock(const struct study *study, const char *name, const char *alias)
 {
     uint32_t index = study_find_event(study, (const char *[]){name, alias, NULL});
-    bool enough = index != PROFILE_NONE && study->profile->events.items[index].samples >= FEWEST_SAMPLES;
+    uint64_t fewest = study->executions == PROFILE_NONE ? FEWEST_SAMPLES : AMPLE_SAMPLES;
+    bool enough = index != PROFILE_NONE && study->profile->events.items[index].samples >= fewest;
     return enough ? index : PROFILE_NONE;
 }
 
@@ -55,7 +59,10 @@ void study_choose_basis(struct study *study)
     for (size_t i = 0; i < profile->events.count; i++)
         totals[i] = profile->events.items[i].total;
     study->event = study->cycles != PROFILE_NONE ? study->cycles : study->clock;
+    study->least_share = LEAST_SHARE;
     if (study->event != PROFILE_NONE) {
+        study->least_share =
+            MAX(LEAST_SHARE, FEWEST_SAMPLES / (double)profile->events.items[study->event].samples);
         study->basis = study->event == study->cycles ? "cycles" : "time";
         study->total = (double)totals[study->event];
     } else if (study->instructions != PROFILE_NONE) {
@@ -144,7 +151,7 @@ void study_report(struct study *study, const struct profile_site *place, struct 
     finding.function = finding.location = PROFILE_NONE;
     if (place) {
         finding.function = place->function;
-        finding.location = place->location;
+        finding.location = own_location(study->profile, place->location);
         finding.address = place->address;
         finding.instruction = instruction_text(study, place);
         finding.share_of = finding.share_of ? finding.share_of : study->basis;
@@ -152,10 +159,21 @@ void study_report(struct study *study, const struct profile_site *place, struct 
     ARRAY_PUSH(study->advice->findings, finding);
 }
 
+/* The fact describes an attached target in words, and that of perf.data is perf's own command line. */
+static const char *profiled_command(const struct profile *profile)
+{
+    const char *command = profile_fact(profile, "command");
+    if (!command || g_str_has_prefix(command, "process ") || g_str_equal(command, "the whole system"))
+        return "PROGRAM";
+    if (!g_regex_match_simple("^(\\S*/)?perf\\S* record ", command, G_REGEX_RAW, 0))
+        return command;
+    const char *dashes = strstr(command, " -- ");
+    return dashes ? dashes + strlen(" -- ") : "PROGRAM";
+}
+
 void study_ask(struct study *study, const char *options, const char *text)
 {
-    const char *program = profile_fact(study->profile, "command");
-    const char *command = study_text(study, "reckon %s -- %s", options, program ? program : "PROGRAM");
+    const char *command = study_text(study, "reckon %s -- %s", options, profiled_command(study->profile));
     for (size_t i = 0; i < study->advice->questions.count; i++)
         if (g_str_equal(study->advice->questions.items[i].command, command))
             return;

@@ -18,9 +18,6 @@ enum miss {
     MISS_KINDS,
 };
 
-/* Code below this share of the run is left alone. */
-#define LEAST_SHARE 0.05
-
 struct study {
     struct advice *advice;
     const struct profile *profile;
@@ -30,13 +27,19 @@ struct study {
     uint32_t instructions, cycles, clock;
     uint32_t misses[MISS_KINDS][2]; /* of loads and of stores */
 
-    const char *basis; /* what study_cost measures; NULL when nothing does */
+    const char *basis; /* what study_share measures; NULL when nothing does */
     uint32_t event;    /* the basis, unless that is an estimate */
     double total;
+    double least_share; /* code below this share of the run is left alone */
     struct breakdown *functions;
 };
 
 void study_choose_basis(struct study *study);
+
+static inline bool study_is_timed(const struct study *study)
+{
+    return study->cycles != PROFILE_NONE || study->clock != PROFILE_NONE;
+}
 
 /* `costs` has a value for each of the profile's events. */
 uint64_t study_misses(const struct study *study, enum miss kind, const uint64_t *costs);

@@ -20,9 +20,7 @@ static uint64_t count_plain_returns(const struct listing *listing)
         bool leaves = instruction_is_direct_jump(&step->instruction)
                           ? step->taken && step->jumps_to == PROFILE_NONE
                           : flow != FLOW_NEXT && flow != FLOW_RETURN;
-        bool traps = step->instruction.length == 2 && step->instruction.bytes[0] == 0x0f &&
-                     effects.operation == OPERATION_OTHER; /* syscall, cpuid, rdtsc */
-        if ((leaves && step->executions > listing->steps.items->executions / 100) || traps ||
+        if ((leaves && step->executions > listing->steps.items->executions / 100) || effects.lengthy ||
             effects.atomic || effects.operation == OPERATION_DIVIDE)
             return 0;
         returns += flow == FLOW_RETURN ? step->executions : 0;
@@ -35,9 +33,7 @@ static const struct call *find_main_caller(const GArray *calls, const struct pro
     const struct call *busiest = NULL;
     for (size_t i = 0; i < calls->len; i++) {
         const struct call *call = &g_array_index(calls, struct call, i);
-        bool direct = call->site->object == function->object && call->target == function->address;
-        if ((direct || g_str_equal(call->callee, function->name)) &&
-            (!busiest || call->count > busiest->count))
+        if (call_reaches(call, function) && (!busiest || call->count > busiest->count))
             busiest = call;
     }
     return busiest;
@@ -77,7 +73,7 @@ void find_tiny_calls(struct study *study)
     for (size_t i = 0; i < study->functions->rows.count && branches != PROFILE_NONE; i++) {
         const struct breakdown_row *row = &study->functions->rows.items[i];
         const uint64_t *costs = breakdown_costs(study->functions, row->costs);
-        if ((double)costs[study->executions] < least || study_share(study, costs) < LEAST_SHARE)
+        if ((double)costs[study->executions] < least || study_share(study, costs) < study->least_share)
             continue;
         listing_decode(&listing, study->profile, row->function, LISTING_EXECUTED);
         uint64_t returns = count_plain_returns(&listing);

@@ -124,6 +124,8 @@ struct effects effects_decode(const uint8_t *bytes, size_t size)
         effects.operation = OPERATION_LANEWISE;
         effects.reads = 0;
     }
+    effects.lengthy = is_string_instruction(info) || matches("syscall int cpuid rdtsc* rdrand rdseed pause",
+                                                             ZydisMnemonicGetString(info->mnemonic));
     effects.packed = effects.floating && opcode_classify(bytes, size).vector_bits;
     effects.atomic = (info->attributes & ZYDIS_ATTRIB_HAS_LOCK) || info->mnemonic == ZYDIS_MNEMONIC_MFENCE ||
                      (info->mnemonic == ZYDIS_MNEMONIC_XCHG && effects.stores);

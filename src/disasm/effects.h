@@ -45,6 +45,7 @@ struct effects {
     bool floating; /* it works in vector registers */
     bool packed;   /* on several elements at once */
     bool atomic;   /* locked, or a full fence */
+    bool lengthy;  /* it repeats, waits, or asks the kernel or the machine */
 
     /* The memory operand that the instruction spells out. */
     bool loads, stores;

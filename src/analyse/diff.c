@@ -11,9 +11,14 @@
 static const double TOTAL_MARGIN = 3;
 static const double ROW_MARGIN = 4;
 
+/* The deviation assumed between two timings of the same work, however many samples they have. */
+static const double TIME_DRIFT = 0.03;
+
 static const struct profile_event *measured(const struct profile *profile, const char *name)
 {
-    uint32_t index = profile_find_event(profile, name);
+    uint32_t index = profile_find_similar_event(profile, name, PRECISION_MODIFIERS);
+    if (index == PROFILE_NONE)
+        index = profile_find_similar_event(profile, name, PRECISION_MODIFIERS "ukh");
     bool found = index != PROFILE_NONE && profile->events.items[index].source != SOURCE_MISSING;
     return found ? &profile->events.items[index] : NULL;
 }
@@ -80,6 +85,11 @@ static bool choose_events(struct diff *diff, const char *names, GError **error)
                 before, after);
 }
 
+bool diff_event_is_time(const struct diff_event *event)
+{
+    return strstr(event->name, "clock") || strstr(event->name, "cycles");
+}
+
 static uint64_t *row_values(const struct diff *diff, const struct diff_row *row, size_t event)
 {
     return diff->cost_values.items + (row->costs * diff->events.count + event) * DIFF_SIDES;
@@ -115,6 +125,7 @@ static struct diff_change compare(const struct diff *diff, const struct diff_eve
         const struct profile_event *source = &diff->profile[side]->events.items[event->index[side]];
         double period = source->samples ? (double)source->total / (double)source->samples : 0;
         variance += period * ((double)value[side] + period);
+        variance += diff_event_is_time(event) ? pow(TIME_DRIFT * (double)value[side], 2) : 0;
     }
     return (struct diff_change){
         .value = {value[DIFF_OLD], value[DIFF_NEW]},

@@ -20,7 +20,7 @@ struct diff_event {
 struct diff_change {
     uint64_t value[DIFF_SIDES];
     uint64_t size;  /* of the difference, without its sign */
-    uint64_t noise; /* the largest difference that sampling alone explains; zero unless sampled */
+    uint64_t noise; /* the largest difference that chance explains; zero for a complete count */
 };
 
 struct diff_row {

@@ -40,7 +40,7 @@ static void collect_spans(const struct diff *diff, enum diff_side side, const ui
         if (site->location == PROFILE_NONE)
             continue;
         const struct profile_location *place = &profile->locations.items[site->location];
-        if (i && site[-1].location == site->location && site[-1].function == site->function)
+        if (spans->count && i && site[-1].location == site->location && site[-1].function == site->function)
             spans->items[spans->count - 1].site_count++;
         else
             ARRAY_PUSH(*spans,

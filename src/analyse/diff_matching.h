@@ -17,4 +17,5 @@ void match_regions(struct diff *diff);
 /* Gives the same number to objects that are builds of one thing. The caller frees both. */
 void match_objects(const struct diff *diff, uint32_t *group_of[DIFF_SIDES]);
 
+bool diff_event_is_time(const struct diff_event *event);
 void add_warnings(struct diff *diff);

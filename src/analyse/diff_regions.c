@@ -10,10 +10,10 @@ void match_regions(struct diff *diff)
         g_autofree uint32_t *row_of = g_new0(uint32_t, profile->regions.count + 1);
         for (uint32_t i = 0; i < profile->regions.count; i++) {
             uint32_t parent = regions[i].parent;
-            g_autofree char *path =
-                parent == PROFILE_NONE
-                    ? g_strdup(regions[i].name)
-                    : g_strconcat(diff->rows[DIFF_REGIONS].items[row_of[parent]].name, "/", regions[i].name, NULL);
+            g_autofree char *path = parent == PROFILE_NONE
+                                        ? g_strdup(regions[i].name)
+                                        : g_strconcat(diff->rows[DIFF_REGIONS].items[row_of[parent]].name,
+                                                      "/", regions[i].name, NULL);
             char *name = g_string_chunk_insert_const(diff->strings, path);
             if (!g_hash_table_contains(rows, name))
                 g_hash_table_insert(rows, name, GUINT_TO_POINTER(diff_add_row(diff, DIFF_REGIONS, name)));

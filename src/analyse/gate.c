@@ -9,7 +9,8 @@ static bool measure_region(const struct diff *diff, struct gate *gate, GError **
     while (event < diff->events.count && diff->events.items[event].name != gate->event.name)
         event++;
     if (event == diff->events.count || !gate->event.attributed)
-        return fail(error, ERROR_USAGE, "%s is not among the events that are compared by region", gate->event.name);
+        return fail(error, ERROR_USAGE, "%s is not among the events that are compared by region",
+                    gate->event.name);
     for (size_t i = 0; i < diff->rows[DIFF_REGIONS].count; i++) {
         const struct diff_row *row = &diff->rows[DIFF_REGIONS].items[i];
         if (g_str_equal(row->name, gate->region) && row->present[DIFF_OLD] && row->present[DIFF_NEW]) {
@@ -17,8 +18,8 @@ static bool measure_region(const struct diff *diff, struct gate *gate, GError **
             return true;
         }
     }
-    return fail(error, ERROR_USAGE, "the region '%s' is not in both profiles; name a nested one as OUTER/INNER",
-                gate->region);
+    return fail(error, ERROR_USAGE,
+                "the region '%s' is not in both profiles; name a nested one as OUTER/INNER", gate->region);
 }
 
 static bool check(const struct diff *diff, const char *text, struct gate *gate, GError **error)

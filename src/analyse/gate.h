@@ -6,7 +6,7 @@
 struct gate {
     struct diff_event event;
     const char *region; /* or NULL */
-    double limit; /* in percent */
+    double limit;       /* in percent */
     struct diff_change change;
     bool failed; /* growth that sampling noise explains never fails */
 };

@@ -53,7 +53,8 @@ static void take_trees(struct intake *intake)
     rows[0] = PROFILE_NONE;
     for (size_t i = 0; i < input->frames.count; i++) {
         const struct profile_frame *frame = &input->frames.items[i];
-        uint64_t key[] = {rows[(uint32_t)(frame->parent + 1)], intake->sites[frame->site] * UINT64_C(2) + frame->closed};
+        uint64_t key[] = {rows[(uint32_t)(frame->parent + 1)],
+                          intake->sites[frame->site] * UINT64_C(2) + frame->closed};
         rows[i + 1] = charge(intake, LEDGER_FRAMES, key, frame->costs, frame->calls);
     }
     for (size_t i = 0; i < input->regions.count; i++) {
@@ -64,8 +65,8 @@ static void take_trees(struct intake *intake)
     for (size_t i = 0; i < input->arcs.count; i++) {
         const struct profile_arc *arc = &input->arcs.items[i];
         uint64_t key[] = {intake->sites[arc->from], intake->sites[arc->to]};
-charge(intake, LEDGER_ARCS, key, arc->costs, arc->calls);
-charge(intake, LEDGER_OUTERMOST, key, arc->outermost, 0);
+        charge(intake, LEDGER_ARCS, key, arc->costs, arc->calls);
+        charge(intake, LEDGER_OUTERMOST, key, arc->outermost, 0);
     }
 }
 

@@ -56,11 +56,17 @@ static void finish_trees(struct merger *merger, const uint32_t *sites)
     struct profile *sum = merger->sum;
     for (size_t i = 0; i < tallies_count(&merger->ledgers[LEDGER_FRAMES]); i++) {
         const struct tally *tally = tallies_at(&merger->ledgers[LEDGER_FRAMES], i);
-        ARRAY_PUSH(sum->frames, (struct profile_frame){(uint32_t)tally->key[0], sites[tally->key[1] / 2], profile_add_costs(sum, tally->costs), tally->count, tally->key[1] % 2});
+        ARRAY_PUSH(sum->frames, (struct profile_frame){(uint32_t)tally->key[0], sites[tally->key[1] / 2],
+                                                       profile_add_costs(sum, tally->costs), tally->count,
+                                                       tally->key[1] % 2});
     }
     for (size_t i = 0; i < tallies_count(&merger->ledgers[LEDGER_ARCS]); i++) {
         const struct tally *tally = tallies_at(&merger->ledgers[LEDGER_ARCS], i);
-        ARRAY_PUSH(sum->arcs, (struct profile_arc){sites[tally->key[0]], sites[tally->key[1]], profile_add_costs(sum, tally->costs), profile_add_costs(sum, tallies_at(&merger->ledgers[LEDGER_OUTERMOST], i)->costs), tally->count});
+        ARRAY_PUSH(sum->arcs,
+                   (struct profile_arc){
+                       sites[tally->key[0]], sites[tally->key[1]], profile_add_costs(sum, tally->costs),
+                       profile_add_costs(sum, tallies_at(&merger->ledgers[LEDGER_OUTERMOST], i)->costs),
+                       tally->count});
     }
     for (size_t i = 0; i < tallies_count(&merger->ledgers[LEDGER_REGIONS]); i++) {
         const struct tally *tally = tallies_at(&merger->ledgers[LEDGER_REGIONS], i);

@@ -15,7 +15,7 @@ static bool fail_to_match(const struct intake *intake, const char *name, const c
 /* Why the event's costs in one profile do not add to those in the other, or NULL. */
 static char *event_mismatch(const struct profile_event *event, const struct profile *other)
 {
-    uint32_t index = profile_find_event(other, event->name);
+    uint32_t index = profile_find_similar_event(other, event->name, PRECISION_MODIFIERS);
     if (!event->attributed)
         return NULL;
     if (index == PROFILE_NONE || !other->events.items[index].attributed)
@@ -61,7 +61,7 @@ static void add_totals(struct intake *intake, uint64_t *totals)
     struct profile *sum = intake->merger->sum;
     for (size_t i = 0; i < sum->events.count; i++) {
         struct profile_event *event = &sum->events.items[i];
-        uint32_t index = profile_find_event(intake->input, event->name);
+        uint32_t index = profile_find_similar_event(intake->input, event->name, PRECISION_MODIFIERS);
         if (event->source == SOURCE_MISSING)
             continue;
         if (index == PROFILE_NONE || intake->input->events.items[index].source != event->source) {

@@ -169,9 +169,10 @@ static void put_gates(struct document *document, const GArray *gates)
     for (size_t i = 0; i < gates->len; i++) {
         const struct gate *gate = &g_array_index(gates, struct gate, i);
         bool noise = gate->change.size && !diff_is_real(gate->change);
-        g_autofree char *text = g_strdup_printf("%s%s%s %s%s; the limit is +%g%%", gate->event.name, gate->region ? " in " : "", gate->region ? gate->region : "",
-                                                signed_percent(gate->change).text,
-                                                noise ? ", which is within sampling noise" : "", gate->limit);
+        g_autofree char *text =
+            g_strdup_printf("%s%s%s %s%s; the limit is +%g%%", gate->event.name, gate->region ? " in " : "",
+                            gate->region ? gate->region : "", signed_percent(gate->change).text,
+                            noise ? ", which is within noise" : "", gate->limit);
         put_paragraph(document, gate->failed ? STYLE_HOT : STYLE_WARM,
                       gate->failed ? "Failed:" : "Passed:", text);
     }
@@ -193,7 +194,7 @@ static void put_document(struct document *document, const GArray *gates, size_t 
     if (changed || !event->attributed)
         return;
     g_autofree char *text = g_strdup_printf("No function changed in %s%s.", event->name,
-                                            diff_of_total(diff, event).noise ? " beyond sampling noise" : "");
+                                            diff_of_total(diff, event).noise ? " beyond noise" : "");
     put_gap(document);
     put_paragraph(document, STYLE_PLAIN, "", text);
 }

@@ -118,6 +118,29 @@ uint32_t profile_find_event(const struct profile *profile, const char *name)
     return PROFILE_NONE;
 }
 
+static char *without_modifiers(const char *name, const char *ignored)
+{
+    const char *colon = strrchr(name, ':');
+    if (!colon || colon[1 + strspn(colon + 1, PRECISION_MODIFIERS "ukhGSDIW")])
+        return g_strconcat(name, ":", NULL);
+    GString *text = g_string_new_len(name, colon + 1 - name);
+    for (const char *at = colon + 1; *at; at++)
+        if (!strchr(ignored, *at))
+            g_string_append_c(text, *at);
+    return g_string_free(text, FALSE);
+}
+
+uint32_t profile_find_similar_event(const struct profile *profile, const char *name, const char *ignored)
+{
+    uint32_t found = profile_find_event(profile, name);
+    g_autofree char *wanted = without_modifiers(name, ignored);
+    for (uint32_t i = 0; i < profile->events.count && found == PROFILE_NONE; i++) {
+        g_autofree char *other = without_modifiers(profile->events.items[i].name, ignored);
+        found = g_str_equal(wanted, other) ? i : found;
+    }
+    return found;
+}
+
 const char *event_source_name(enum event_source source)
 {
     static const char *const names[] = {

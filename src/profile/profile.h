@@ -257,6 +257,10 @@ void profile_add_notice(struct profile *profile, const char *format, ...) G_GNUC
 /* Copies the event's strings. The cost rows that there are gain a zero for it. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 uint32_t profile_find_event(const struct profile *profile, const char *name);
+
+/* Prefers the very name; else lets the letters of `ignored` differ in modifiers, as in "cycles:pp". */
+uint32_t profile_find_similar_event(const struct profile *profile, const char *name, const char *ignored);
+#define PRECISION_MODIFIERS "pPH" /* these do not change what is counted */
 const char *event_source_name(enum event_source source);
 
 /* Returns the row that holds these events.count values, adding it when it is new. */

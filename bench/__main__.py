@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import measure, tables
+from . import measure, sampling, tables
 from .catalogue import DEFAULT_MODES, MODES, WORKLOADS, Mode, Workload, prepare
 
 NATIVE = Mode(tables.NATIVE, "")
@@ -25,12 +25,15 @@ class Bench:
         self.repeats = repeats
         self.failed = False
 
+    def complain(self, error: Exception) -> None:
+        print(f"bench: {error}", file=sys.stderr)
+        self.failed = True
+
     def attempt(self, measurement: Measurement, command: Sequence[str]) -> float | None:
         try:
             return measurement(command, self.directory)
         except (measure.CommandFailed, FileNotFoundError) as error:
-            print(f"bench: {error}", file=sys.stderr)
-            self.failed = True
+            self.complain(error)
             return None
 
     def take(self, measurement: Measurement, workload: Workload, mode: Mode) -> float | None:
@@ -42,6 +45,13 @@ class Bench:
         """The modes take turns, so that a slow spell of the machine does not fall on one of them."""
         rounds = [[self.take(measure.run, workload, mode) for mode in modes] for _ in range(self.repeats)]
         return {mode.name: best(times) for mode, times in zip(modes, zip(*rounds))}
+
+    def beside_perf(self, workload: Workload) -> list[float | None]:
+        try:
+            return sampling.compare(self.reckon, workload, self.directory)
+        except (measure.CommandFailed, FileNotFoundError) as error:
+            self.complain(error)
+            return [None] * len(sampling.COLUMNS)
 
     def reading_table(self, workload: Workload) -> str:
         self.attempt(measure.run, [self.reckon, "record", "--exact", "--", *shlex.split(workload.command)])
@@ -82,18 +92,22 @@ def main() -> int:
     workloads = [workload for workload in WORKLOADS if workload.name in arguments.workloads]
     modes = [mode for mode in MODES if mode.name in arguments.modes]
 
-    seconds, peaks = {}, {}
+    seconds, peaks, sampled = {}, {}, {}
     for workload in workloads:
         print(f"bench: {workload.name}", file=sys.stderr)
         prepare(workload, bench.directory)
         seconds[workload] = bench.best_seconds(workload, [NATIVE, *modes])
         if not arguments.no_memory:
             peaks[workload] = {mode.name: bench.take(measure.peak_bytes, workload, mode) for mode in [NATIVE, *modes]}
+        if {"sampled", "perf"} <= set(arguments.modes):
+            sampled[workload] = bench.beside_perf(workload)
 
     print(f"{describe_machine()}; best of {bench.repeats}")
     print(tables.time_table(seconds, modes))
     if peaks:
         print(tables.memory_table(peaks, modes))
+    if sampled:
+        print(sampling.table(sampled))
     for workload in workloads:
         if workload.name == LARGEST_PROFILE:
             print(bench.reading_table(workload))

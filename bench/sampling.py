@@ -15,10 +15,11 @@ from .catalogue import PERF_RECORD, Workload
 
 EVENT = "cpu-clock"
 KERNEL = "[kernel]"
+GENERATED = "[generated]"  # counts as one function, since its addresses differ from run to run
 # With fewer, chance alone moves a share by several points.
 FEWEST_SAMPLES = 1000
 # A stripped program's main has no name, but its caller has. The rest are where other threads begin.
-ROOTS = {"main", "__libc_start_main", "start_thread", "runtime.goexit", "runtime.mstart"}
+ROOTS = {"main", "__libc_start_main", "start_thread", "runtime.goexit.abi0"}
 
 COLUMNS = {
     "reckon kB": "{:.0f}",
@@ -32,8 +33,9 @@ COLUMNS = {
 }
 TITLE = """Sampling at 4 kHz, beside perf
 
-Sizes and reports are of call graphs with inlined frames. A gap is the largest difference from perf in any function's
-share of time, in points; perf's own is that between two of its runs. `run` is compared with perf's user-mode samples."""
+Sizes and reports are of call graphs with inlined frames. A gap is the largest difference from perf in any
+function's share of time, in points; perf's own is that between two of its runs. `run` is compared with perf's
+user-mode samples. Time in the dynamic loader, on Go's system stack and in Java's compiled code reaches no main."""
 
 Shares = Mapping[tuple[str, str], float]
 
@@ -46,7 +48,8 @@ def shares(report: Any, with_kernel: bool = True) -> Shares:
     costs: Counter[tuple[str, str]] = Counter()
     for row in report["rows"]:
         if with_kernel or row["object"] != KERNEL:
-            costs[row["object"], row["name"]] += row["self"][EVENT]
+            name = "" if row["object"] == GENERATED else row["name"]
+            costs[row["object"], name] += row["self"][EVENT]
     total = costs.total()
     return {key: cost / total for key, cost in costs.items()}
 

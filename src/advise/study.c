@@ -5,8 +5,6 @@
 #include "analyse/selection.h"
 #include "present/figure.h"
 
-#include <string.h>
-
 enum {
     AMPLE_SAMPLES = 100, /* with fewer, exact counts rank better than time does */
     FEWEST_SAMPLES = 20, /* of time, in code that is judged */
@@ -16,15 +14,10 @@ static const double LEAST_SHARE = 0.05;
 
 uint32_t study_find_event(const struct study *study, const char *const *names)
 {
-    for (; *names; names++)
-        for (uint32_t i = 0; i < study->profile->events.count; i++) {
-            const struct profile_event *event = &study->profile->events.items[i];
-            size_t length = strlen(*names);
-            if (event->attributed && strncmp(event->name, *names, length) == 0 &&
-                (!event->name[length] || event->name[length] == ':'))
-                return i;
-        }
-    return PROFILE_NONE;
+    uint32_t index = PROFILE_NONE;
+    for (; *names && index == PROFILE_NONE; names++)
+        index = attributed_event(study->profile, *names);
+    return index;
 }
 
 static uint32_t find_clock(const struct study *study, const char *name, const char *alias)

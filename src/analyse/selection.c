@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 
+#include <string.h>
+
 /* Fewer samples would rank functions by chance. */
 enum {
     FEWEST_SAMPLES = 60
@@ -26,6 +28,8 @@ static bool select_event(const struct profile *profile, const char *name, struct
                          GError **error)
 {
     uint32_t index = profile_find_event(profile, name);
+    if (index == PROFILE_NONE)
+        index = attributed_event(profile, name);
     if (index == PROFILE_NONE)
         return fail_unknown(profile, name, error);
     const struct profile_event *event = &profile->events.items[index];
@@ -90,12 +94,22 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
     return fail(error, ERROR_UNSUPPORTED, "the profile holds only totals; make one with 'reckon record'");
 }
 
+uint32_t attributed_event(const struct profile *profile, const char *name)
+{
+    size_t length = strlen(name);
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        if (event->attributed && strncmp(event->name, name, length) == 0 &&
+            (!event->name[length] || event->name[length] == ':'))
+            return i;
+    }
+    return PROFILE_NONE;
+}
+
 uint32_t time_beside_counts(const struct profile *profile)
 {
-    uint32_t time = profile_find_event(profile, "cpu-clock");
-    bool has_both = time != PROFILE_NONE && profile->events.items[time].attributed &&
-                    exact_event(profile, "instructions") != PROFILE_NONE;
-    return has_both ? time : PROFILE_NONE;
+    return exact_event(profile, "instructions") == PROFILE_NONE ? PROFILE_NONE
+                                                                : attributed_event(profile, "cpu-clock");
 }
 
 uint32_t exact_event(const struct profile *profile, const char *name)

@@ -1,36 +1,57 @@
+#include "cli/catalogue_choice.h"
 #include "cli/collection.h"
-#include "cli/event_names.h"
 #include "cli/next_step.h"
 #include "cli/output.h"
 #include "cli/sampling.h"
+#include "events/parse.h"
 #include "present/figure.h"
 
-static void print_outcome(const struct profile *profile, char **wanted, const char *path)
+static bool parse_events(EventList *events, const char *list, const char *directory, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = catalogue_choose(NULL, directory, error);
+    return catalogue && event_list_parse(events, list, catalogue, error);
+}
+
+static void warn_of_missing(const struct profile *exact, const EventList *wanted)
+{
+    for (size_t i = 0; i < wanted->count; i++) {
+        const struct event *event = &wanted->items[i];
+        if (!event->stand_in)
+            output_message(
+                STYLE_WARNING,
+                "'%s' is missing: the engine cannot count it by instruction; leave out --exact and --simulate to sample it",
+                event->name);
+        else if (profile_find_event(exact, event->stand_in) == PROFILE_NONE)
+            output_message(STYLE_WARNING, "'%s' is missing: it needs --simulate", event->name);
+    }
+}
+
+static void print_outcome(const struct profile *profile, const char *path)
 {
     for (size_t i = 0; i < profile->notices.count; i++)
         output_message(STYLE_WARNING, "%s", profile->notices.items[i]);
-    for (char **name = wanted; name && *name; name++) {
-        struct profile_event event = event_names_look_up(profile, *name);
-        if (event.source == SOURCE_MISSING)
-            output_message(STYLE_WARNING, "'%s' is missing: %s", event.name, event.note);
+    g_autoptr(GString) totals = g_string_new(NULL);
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+        g_autofree char *source = describe_source(event);
+        if (!i || event->samples)
+            g_string_append_printf(totals, "%s%s %s (%s)", i ? ", " : "",
+                                   figure_of_event(event, event->total).text, event->name, source);
     }
-    const struct profile_event *first = &profile->events.items[0];
-    g_autofree char *source = describe_source(first);
     g_autofree char *next = next_step("report", path);
-    output_message(STYLE_STRONG, "saved %s %s (%s); see '%s'", figure_of_event(first, first->total).text,
-                   first->name, source, next);
+    output_message(STYLE_STRONG, "saved %s; see '%s'", totals->str, next);
 }
 
 static int record_samples(const struct engine_flags *engine, const struct sampling_flags *sampling,
-                          const char *events, bool call_graph, char **command, const char *path, bool quiet,
-                          GError **error)
+                          const EventList *events, bool call_graph, char **command, const char *path,
+                          bool quiet, GError **error)
 {
     if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp || engine->only)
         return fail(error, ERROR_USAGE,
                     "--isa, --clean-env, --no-children, --lwp and --only need the engine; add --exact");
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
-        print_outcome(profile, NULL, path);
+        print_outcome(profile, path);
     return profile ? profile->exit_status : 0;
 }
 
@@ -38,7 +59,8 @@ static int record_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {0};
     struct sampling_flags sampling = {0};
-    g_autofree char *events = NULL;
+    g_autofree char *event_list = NULL;
+    const char *events_dir = NULL;
     const char *path = DEFAULT_PROFILE;
     bool exact = false;
     bool call_graph = false;
@@ -46,7 +68,8 @@ static int record_main(int argc, char **argv, GError **error)
     const struct option_spec options[] = {
         {"exact", 0, NULL, "Count every instruction with the engine", .flag = &exact},
         {"event", 'e', "EVENTS", "Sample these events; with the engine, warn if the profile lacks one",
-         .list = &events},
+         .list = &event_list},
+        EVENTS_DIR_OPTION(events_dir),
         {"call-graph", 'g', NULL, "Record who calls whom; no frame pointers are needed", .flag = &call_graph},
         {"only-regions", 0, NULL,
          "Count exactly, and only inside the regions that the program names with libreckon",
@@ -60,22 +83,22 @@ static int record_main(int argc, char **argv, GError **error)
         {0},
     };
     char **command = options_parse(&record_command, options, argc, argv, error);
-    if (!command)
+    g_auto(EventList) events = {0};
+    if (!command || (event_list && !parse_events(&events, event_list, events_dir, error)))
         return 0;
     if (!exact && !engine.simulation.simulate && !engine.only_regions)
-        return record_samples(&engine, &sampling, events, call_graph, command, path, quiet, error);
+        return record_samples(&engine, &sampling, &events, call_graph, command, path, quiet, error);
     if (!sampling_flags_absent(&sampling, command, error))
-        return 0;
-    g_auto(GStrv) wanted = events ? event_names_parse(events, error) : NULL;
-    if (*error)
         return 0;
 
     engine.call_graph = call_graph;
     g_autoptr(Profile) profile = collect_profile(&engine, command, path, error);
     if (!profile)
         return 0;
-    if (!quiet && !*error)
-        print_outcome(profile, wanted, path);
+    if (!quiet && !*error) {
+        warn_of_missing(profile, &events);
+        print_outcome(profile, path);
+    }
     return profile->exit_status;
 }
 

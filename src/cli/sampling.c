@@ -45,34 +45,37 @@ static bool shares_group(const EventList *list, size_t member)
     return event->leader != member && event->encodings.count == list->items[event->leader].encodings.count;
 }
 
-bool plan_add_events(struct sample_plan *plan, const char *list, GError **error)
+static bool add_events(struct sample_plan *plan, const EventList *events, GError **error)
 {
-    g_auto(EventList) events = {0};
-    if (!event_list_parse(&events, list, NULL, error))
-        return false;
-    for (size_t i = 0; i < events.count; i++) {
-        if (!check_event(&events.items[i], error))
+    for (size_t i = 0; i < events->count; i++) {
+        if (!check_event(&events->items[i], error))
             return false;
         for (size_t j = 0; j < i; j++)
-            if (g_str_equal(events.items[j].name, events.items[i].name))
+            if (g_str_equal(events->items[j].name, events->items[i].name))
                 return fail(error, ERROR_USAGE, "'%s' is listed twice; name each event once",
-                            events.items[i].name);
+                            events->items[i].name);
     }
-    for (size_t i = 0; i < events.count; i++) {
-        for (size_t kind = 0; !shares_group(&events, i) && kind < events.items[i].encodings.count; kind++) {
-            add_encoding(plan, &events.items[i], kind, false);
-            for (size_t member = i + 1; member < events.count; member++)
-                if (events.items[member].leader == i && shares_group(&events, member))
-                    add_encoding(plan, &events.items[member], kind, true);
+    for (size_t i = 0; i < events->count; i++) {
+        for (size_t kind = 0; !shares_group(events, i) && kind < events->items[i].encodings.count; kind++) {
+            add_encoding(plan, &events->items[i], kind, false);
+            for (size_t member = i + 1; member < events->count; member++)
+                if (events->items[member].leader == i && shares_group(events, member))
+                    add_encoding(plan, &events->items[member], kind, true);
         }
     }
     return true;
 }
 
+bool plan_add_event(struct sample_plan *plan, const char *name, GError **error)
+{
+    g_auto(EventList) events = {0};
+    return event_list_parse(&events, name, NULL, error) && add_events(plan, &events, error);
+}
+
 bool plan_try_event(struct sample_plan *plan, const char *name)
 {
     size_t before = plan->events.count;
-    if (plan_add_events(plan, name, NULL) && sample_check(plan, NULL))
+    if (plan_add_event(plan, name, NULL) && sample_check(plan, NULL))
         return true;
     plan->events.count = before;
     return false;
@@ -91,8 +94,8 @@ static bool add_processes(struct sample_plan *plan, const char *list, GError **e
     return plan->processes.count || fail(error, ERROR_USAGE, "--pid needs a process ID");
 }
 
-static bool complete_plan(struct sample_plan *plan, const struct sampling_flags *flags, const char *events,
-                          GError **error)
+static bool complete_plan(struct sample_plan *plan, const struct sampling_flags *flags,
+                          const EventList *events, GError **error)
 {
     if (flags->frequency && flags->period)
         return fail(error, ERROR_USAGE, "give either -F or -c, not both");
@@ -103,9 +106,9 @@ static bool complete_plan(struct sample_plan *plan, const struct sampling_flags 
                     "name a program to run, as in 'reckon record -- ls', or give -p or -a");
     if (flags->processes && !add_processes(plan, flags->processes, error))
         return false;
-    if (events)
-        return plan_add_events(plan, events, error);
-    return plan_try_event(plan, "cycles") || plan_add_events(plan, "cpu-clock", error);
+    if (events->count)
+        return add_events(plan, events, error);
+    return plan_try_event(plan, "cycles") || plan_add_event(plan, "cpu-clock", error);
 }
 
 static char *describe_target(const struct sampling_flags *flags, char **command)
@@ -120,7 +123,7 @@ static void prefetch(void *resolver, const char *path, const struct file_identit
     resolver_prefetch(resolver, path, *identity);
 }
 
-struct profile *collect_samples(const struct sampling_flags *flags, const char *events, bool call_graph,
+struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
                                 char **command, const char *path, GError **error)
 {
     g_autoptr(Resolver) resolver = resolver_new();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "events/event.h"
 #include "sample/plan.h"
 
 struct sampling_flags {
@@ -24,12 +25,12 @@ struct sampling_flags {
 /* For a run under the engine: fails if any of them was given, or if there is no command. */
 bool sampling_flags_absent(const struct sampling_flags *flags, char **command, GError **error);
 
-/* Adds a comma-separated list of events to the plan. */
-bool plan_add_events(struct sample_plan *plan, const char *list, GError **error);
+/* Adds one of the generic events to the plan. */
+bool plan_add_event(struct sample_plan *plan, const char *name, GError **error);
 
 /* Adds a hardware event if this machine can sample it beside those planned. */
 bool plan_try_event(struct sample_plan *plan, const char *name);
 
-/* Samples, resolves the profile and saves it at `path`, which is checked first. `events` may be NULL. */
-struct profile *collect_samples(const struct sampling_flags *flags, const char *events, bool call_graph,
+/* Samples, resolves the profile and saves it at `path`, which is checked first. `events` may be empty. */
+struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
                                 char **command, const char *path, GError **error);

@@ -89,7 +89,8 @@ char *describe_source(const struct profile_event *event)
 {
     GString *text = g_string_new(event_source_name(event->source));
     if (event->samples)
-        g_string_append_printf(text, ", %s samples", figure_count(event->samples).text);
+        g_string_append_printf(text, ", %s sample%s", figure_count(event->samples).text,
+                               event->samples == 1 ? "" : "s");
     if (event->note)
         g_string_append_printf(text, "%s %s", event->source == SOURCE_MISSING ? ":" : ",", event->note);
     return g_string_free(text, FALSE);

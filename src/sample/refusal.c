@@ -25,10 +25,10 @@ static bool fail_altogether(int cause, GError **error)
 static const char *permission_remedy(const struct sample_plan *plan, const struct planned_event *event)
 {
     if (event)
-        return "kernel mode and tracepoints need root, or a lower kernel.perf_event_paranoid";
+        return "permission is refused; kernel mode needs root, or 'sudo sysctl kernel.perf_event_paranoid=1'";
     if (plan->system_wide)
-        return "it needs root, or 'sudo sysctl kernel.perf_event_paranoid=0'";
-    return "it needs root unless the process is your own and has gained no privileges";
+        return "permission is refused; it needs root, or 'sudo sysctl kernel.perf_event_paranoid=0'";
+    return "permission is refused; it needs root unless the process is your own and has gained no privileges";
 }
 
 static const char *remedy_for(const struct sample_plan *plan, const struct planned_event *event, int cause)
@@ -49,7 +49,7 @@ static const char *remedy_for(const struct sample_plan *plan, const struct plann
     case ENOSPC:
         return "its counters are all in use; sample fewer events, or end other recordings";
     default:
-        return "see 'reckon doctor'";
+        return NULL;
     }
 }
 
@@ -64,6 +64,6 @@ bool fail_refused(const struct sample_plan *plan, const struct planned_event *ev
         return fail_altogether(cause, error);
     const char *target = plan->system_wide ? "the whole system" : "the process";
     g_autofree char *subject = event ? g_strdup_printf("'%s'", event->name) : g_strdup(target);
-    return fail(error, ERROR_SYSTEM, "cannot sample %s (%s): %s", subject, g_strerror(cause),
-                remedy_for(plan, event, cause));
+    const char *remedy = remedy_for(plan, event, cause);
+    return fail(error, ERROR_SYSTEM, "cannot sample %s: %s", subject, remedy ? remedy : g_strerror(cause));
 }

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from machines import vendor_data
 from sampled import STACKS, can_sample, needs_sampling, paths, share
 
 pytestmark = needs_sampling
@@ -174,6 +175,24 @@ def test_a_refusal_names_the_remedy_and_runs_nothing(reckon, program):
 )
 def test_errors_name_their_cause(reckon, arguments, cause):
     assert cause in reckon("record", *arguments.split(), status=125).stderr
+
+
+def test_vendor_events_come_from_the_chosen_catalogue(reckon):
+    """No Zen 5 is needed: the name is known, and only the counter may be absent."""
+    reckon.environment["RECKON_CPU"] = "AuthenticAMD-26-2"
+    arguments = ["record", "--exact", "-e", "ls_mab_alloc.all_allocations"]
+    assert "unknown event" in reckon(*arguments, "true", status=125).stderr
+    assert "is missing" in reckon(*arguments, "--events-dir", vendor_data("linux-pmu-events"), "true").stderr
+
+
+def test_the_engine_stands_in_for_events_or_says_why_not(reckon):
+    warnings = reckon("record", "--exact", "-e", "INST_RETIRED.ANY_P,branch-misses,cycles", "true").stderr
+    assert re.findall(r"'(\S+)' is missing", warnings) == ["branch-misses", "cycles"]
+
+
+def test_an_event_is_found_without_its_modifiers(reckon, program):
+    reckon("record", "-e", "page-faults:u", "-c", 1, program(STACKS), "faults", 0)
+    assert reckon.json("report", "-e", "page-faults")["rows"][0]["name"] == "faults"
 
 
 def test_a_user_without_privileges_gets_call_graphs(reckon, program):

@@ -28,8 +28,6 @@ void core_forget(struct core *core, const struct model *model)
     core_clear(core);
     uint64_t weight = core->weight;
     memset(&core->predictor, 0, sizeof core->predictor);
-    memset(core->instructions.directory, 0, sizeof core->instructions.directory);
-    memset(core->data.directory, 0, sizeof core->data.directory);
     core_init(core, model);
     core->weight = weight;
 }
@@ -93,18 +91,24 @@ void core_settle(struct core *core)
     core->queued = 0;
 }
 
+/* The account is seldom in the real cache, so a right prediction adds its zero elsewhere. */
+static void judge(struct core *core, enum reference_kind kind, bool wrong, struct misses *account)
+{
+    struct misses *targets[] = {&core->totals[kind], account};
+    targets[wrong]->first += core->weight * wrong;
+    core->totals[kind].first += core->weight * wrong;
+}
+
 void core_conditional(struct core *core, uint64_t address, bool taken, struct misses *account)
 {
     bool wrong = core->is_cachegrind ? cachegrind_conditional(&core->predictor, address, taken)
                                      : perceptron_conditional(&core->predictor, address, taken);
-    account->first += core->weight * wrong;
-    core->totals[REFERENCE_CONDITIONAL].first += core->weight * wrong;
+    judge(core, REFERENCE_CONDITIONAL, wrong, account);
 }
 
 void core_indirect(struct core *core, uint64_t address, uint64_t target, struct misses *account)
 {
     bool wrong = core->is_cachegrind ? cachegrind_indirect(&core->predictor, address, target)
                                      : perceptron_indirect(&core->predictor, address, target);
-    account->first += core->weight * wrong;
-    core->totals[REFERENCE_INDIRECT].first += core->weight * wrong;
+    judge(core, REFERENCE_INDIRECT, wrong, account);
 }

@@ -2,36 +2,33 @@
  * The same cache as cache.h, arranged so that a hit in any way costs one comparison and one store.
  *
  * Lines stay in their ways, each of which has the time of its last use. A directory, indexed by the low
- * bits of a line's number, leads straight to that stamp. It holds only resident lines, but not all of
- * them, since two may want one entry; so whoever finds nothing there searches the set.
+ * bits of a line's number, tells where such a line was last found. That way may hold another by now, so
+ * whoever does not find the line there searches the set.
  */
 #pragma once
 
 #include "model/cache.h"
 
 enum {
-    DIRECTORY_SIZE = 1 << 14,
+    DIRECTORY_SIZE = 1 << 16,
     WAY_BITS = 16,
 };
 
-/* No access is near this address. Zero would do as well, except in the first entry. */
-#define DIRECTORY_VACANT (1ULL << 63)
-
-struct directory_entry {
-    uint64_t address; /* of the line's first byte */
-    uint64_t *stamp;
-};
-
 struct first_level_way {
-    uint64_t tag; /* its line's number plus one, or zero */
+    uint64_t address; /* of its line's first byte; while it is empty, one that no access is near */
     uint64_t stamp;
 };
 
 struct first_level {
     struct cache_shape shape;
     struct first_level_way *ways;
-    struct directory_entry directory[DIRECTORY_SIZE];
+    uint32_t directory[DIRECTORY_SIZE]; /* offsets in `ways`, in bytes */
 };
+
+static inline struct first_level_way *first_level_way_at(const struct first_level *cache, uint64_t offset)
+{
+    return (struct first_level_way *)((char *)cache->ways + offset);
+}
 
 /* Takes zeroed memory. */
 void first_level_init(struct first_level *cache, struct cache_geometry geometry);
@@ -45,31 +42,30 @@ G_ALWAYS_INLINE static inline bool first_level_search_ways(struct first_level *c
                                                            uint64_t line, uint64_t time)
 {
     struct first_level_way *set = cache->ways + cache_set_number(&cache->shape, line) * ways;
-    struct directory_entry *entry = &cache->directory[line % DIRECTORY_SIZE];
-    uint64_t oldest = UINT64_MAX; /* a stamp, and below it its way */
+    uint32_t *entry = &cache->directory[line % DIRECTORY_SIZE];
+    uint64_t address = line << cache->shape.line_bits;
+    uint64_t oldest[2] = {UINT64_MAX, UINT64_MAX}; /* of even and odd ways: a stamp, and below it its way */
 #pragma GCC unroll 12
     for (unsigned way = 0; way < ways; way++) {
-        if (G_UNLIKELY(set[way].tag == line + 1)) {
+        if (G_UNLIKELY(set[way].address == address)) {
             set[way].stamp = time;
-            *entry = (struct directory_entry){line << cache->shape.line_bits, &set[way].stamp};
+            *entry = (uint32_t)((char *)&set[way] - (char *)cache->ways);
             return false;
         }
-        oldest = MIN(oldest, set[way].stamp << WAY_BITS | way);
+        oldest[way % 2] = MIN(oldest[way % 2], (set[way].stamp << WAY_BITS) + way);
     }
-    struct first_level_way *victim = set + oldest % (1 << WAY_BITS);
-    /* If the entry is another line's by now, that line is merely searched for once more. */
-    cache->directory[(victim->tag - 1) % DIRECTORY_SIZE].address = DIRECTORY_VACANT;
-    *victim = (struct first_level_way){line + 1, time};
-    *entry = (struct directory_entry){line << cache->shape.line_bits, &victim->stamp};
+    struct first_level_way *victim = set + MIN(oldest[0], oldest[1]) % (1 << WAY_BITS);
+    *victim = (struct first_level_way){address, time};
+    *entry = (uint32_t)((char *)victim - (char *)cache->ways);
     return true;
 }
 
 static inline bool first_level_touch(struct first_level *cache, uint64_t line, uint64_t time)
 {
-    const struct directory_entry *entry = &cache->directory[line % DIRECTORY_SIZE];
-    if (entry->address != line << cache->shape.line_bits)
+    struct first_level_way *way = first_level_way_at(cache, cache->directory[line % DIRECTORY_SIZE]);
+    if (way->address != line << cache->shape.line_bits)
         return first_level_search(cache, line, time);
-    *entry->stamp = time;
+    way->stamp = time;
     return false;
 }
 

@@ -42,8 +42,9 @@ static bool consult_weights(struct predictor *predictor, int8_t *bias, uint64_t 
         return direction > 0;
     }
     *bias = trained_bias(*bias, direction);
+#pragma GCC unroll 3
     for (int i = 0; i < HISTORY_COUNT; i++)
-        *weights[i] = (int8_t)CLAMP(*weights[i] + direction, -MAX_WEIGHT, MAX_WEIGHT);
+        *weights[i] = (int8_t)(*weights[i] + direction * (*weights[i] != direction * MAX_WEIGHT));
     return (sum > 0) != (direction > 0);
 }
 

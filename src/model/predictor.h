@@ -54,7 +54,7 @@ static inline uint64_t predictor_key(uint64_t address)
 /* Low bits of the address keep neighbours in one line of the real cache. */
 static inline uint32_t predictor_bias_index(uint64_t address)
 {
-    return (uint32_t)((address >> 1) + (predictor_key(address >> 12) >> 48)) % (1 << BIAS_BITS);
+    return (uint32_t)((address >> 1) + ((address >> 12) * PREDICTOR_MULTIPLIER >> 48)) % (1 << BIAS_BITS);
 }
 
 static inline uint32_t predictor_weight_offset(uint64_t key)

@@ -2,27 +2,19 @@
 
 #include "model/geometry.h"
 
-static void stamp_rdx(uint8_t **at)
-{
-    EMIT(at, "\x49\xff\xc4"); /* inc %r12 */
-    EMIT(at, "\x4c\x89\x22"); /* mov %r12, (%rdx) */
-}
+_Static_assert(offsetof(struct first_level_way, stamp) == 8 && DIRECTORY_SIZE == 1 << 16,
+               "generated code relies on these");
 
-/* An entry's index gives the low bits of its address, so bits 16 to 47 settle whether it is this line's. */
 static void fetch_line(const struct job *job, uint64_t line)
 {
-    uint64_t address = line * job->model->caches[LEVEL_I1].line;
-    uint32_t entry = IN_THREAD(core.instructions.directory) + (line % DIRECTORY_SIZE << DIRECTORY_ENTRY_BITS);
-    if (address >> 48 || !(address >> 16)) {
-        emit_jump(job->at, job->buffer->cold);
-        return;
-    }
-    EMIT(job->at, "\x81\xbb"); /* cmpl $bits, entry+2(%rbx) */
-    emit_32(job->at, entry + 2);
-    emit_32(job->at, (uint32_t)(address >> 16));
+    uint8_t **at = job->at;
+    EMIT(at, "\x8b\x93"); /* mov entry(%rbx), %edx */
+    emit_32(at, IN_THREAD(core.instructions.directory) + line % DIRECTORY_SIZE * sizeof(uint32_t));
+    emit_constant(at, X86_RAX, line * job->model->caches[LEVEL_I1].line);
+    EMIT(at, "\x49\x3b\x04\x10"); /* cmp (%r8,%rdx), %rax */
     job_detour_if(job, IF_NOT_EQUAL);
-    emit_wide(job->at, WIDE_LOAD, X86_RDX, X86_RBX, entry + offsetof(struct directory_entry, stamp));
-    stamp_rdx(job->at);
+    EMIT(at, "\x49\xff\xc4");         /* inc %r12 */
+    EMIT(at, "\x4d\x89\x64\x10\x08"); /* mov %r12, 8(%r8,%rdx) */
 }
 
 static void pass_shape(const struct job *job)
@@ -79,7 +71,7 @@ static void compute_address(uint8_t **at, const struct stream_access *access)
         emit_wide(at, WIDE_ADD, X86_RAX, X86_RBX, IN_THREAD(fs_base));
 }
 
-/* The distance from the entry's line shows both that it is the right one, and that the access ends in it. */
+/* The distance from the way's line shows both that it is the right one, and that the access ends in it. */
 static void touch_line(const struct job *job, const struct stream_access *access, unsigned size)
 {
     uint8_t **at = job->at;
@@ -87,9 +79,10 @@ static void touch_line(const struct job *job, const struct stream_access *access
     uint32_t furthest = line_size - size;
     compute_address(at, access);
     EMIT(at, "\x89\xc2\xc1\xea"); /* mov %eax, %edx; shr $bits, %edx */
-    emit_8(at, (unsigned)__builtin_ctz(line_size) - DIRECTORY_ENTRY_BITS);
-    EMIT(at, "\x44\x21\xd2");     /* and %r10d, %edx */
-    EMIT(at, "\x49\x2b\x04\x11"); /* sub (%r9,%rdx), %rax */
+    emit_8(at, (unsigned)__builtin_ctz(line_size));
+    EMIT(at, "\x0f\xb7\xd2");     /* movzwl %dx, %edx */
+    EMIT(at, "\x41\x8b\x14\x91"); /* mov (%r9,%rdx,4), %edx */
+    EMIT(at, "\x49\x2b\x04\x12"); /* sub (%r10,%rdx), %rax */
     if (furthest <= INT8_MAX) {
         EMIT(at, "\x48\x83\xf8"); /* cmp $furthest, %rax */
         emit_8(at, furthest);
@@ -98,9 +91,8 @@ static void touch_line(const struct job *job, const struct stream_access *access
         emit_32(at, furthest);
     }
     job_detour_if(job, IF_ABOVE);
-    EMIT(at, "\x49\x8b\x54\x11"); /* mov stamp(%r9,%rdx), %rdx */
-    emit_8(at, offsetof(struct directory_entry, stamp));
-    stamp_rdx(at);
+    EMIT(at, "\x49\xff\xc4");         /* inc %r12 */
+    EMIT(at, "\x4d\x89\x64\x12\x08"); /* mov %r12, 8(%r10,%rdx) */
 }
 
 static const struct stream_access *access_of(const struct job *job, const struct step *step)

@@ -7,6 +7,8 @@
 
 enum {
     HALF_SIZE = 128 << 20,
+    HUGE_PAGE = 2 << 20,
+    MAPPING_SIZE = 2 * HALF_SIZE + HUGE_PAGE,
     SMALL_CODE = 1 << 18, /* not worth a huge page */
     MAX_BLOCK_CODE = 1 << 18
 };
@@ -44,7 +46,7 @@ static void help_access(struct simulated_thread *thread, struct step *step, uint
                         uint64_t offset, uint64_t shape)
 {
     struct first_level *cache = &thread->core.data;
-    uint64_t address = distance + cache->directory[offset / sizeof *cache->directory].address;
+    uint64_t address = distance + first_level_way_at(cache, offset)->address;
     look_further(&thread->core, cache,
                  (struct queued_miss){address, &step->misses, (uint16_t)shape, (uint32_t)shape >> 16});
 }
@@ -90,8 +92,8 @@ static void load_registers(struct code_buffer *buffer, unsigned registers)
     uint8_t **at = &buffer->hot;
     move_core_registers(at, WIDE_LOAD, registers);
     emit_wide(at, WIDE_LEA, X86_R9, X86_RBX, IN_THREAD(core.data.directory));
-    EMIT(at, "\x41\xba"); /* mov $mask, %r10d */
-    emit_32(at, (DIRECTORY_SIZE - 1) << DIRECTORY_ENTRY_BITS);
+    emit_wide(at, WIDE_LOAD, X86_R10, X86_RBX, IN_THREAD(core.data.ways));
+    emit_wide(at, WIDE_LOAD, X86_R8, X86_RBX, IN_THREAD(core.instructions.ways));
     emit_wide(at, WIDE_LOAD, X86_R11, X86_RBX, IN_THREAD(limit));
 }
 
@@ -141,14 +143,15 @@ void code_buffer_init(struct code_buffer *buffer)
 {
     static helper_function *const functions[HELPER_COUNT] = {help_fetch, help_access, help_conditional,
                                                              help_indirect, help_steps};
-    uint8_t *start = mmap(NULL, 2L * HALF_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     *buffer = (struct code_buffer){0};
-    if (start == MAP_FAILED)
+    if (mapping == MAP_FAILED)
         return;
+    uint8_t *start = mapping + (-(uintptr_t)(mapping + SMALL_CODE) % HUGE_PAGE);
     for (size_t half = 0; half < 2; half++)
         madvise(start + half * HALF_SIZE + SMALL_CODE, HALF_SIZE - SMALL_CODE, MADV_HUGEPAGE);
-    *buffer = (struct code_buffer){start, start, .cold = start + HALF_SIZE};
+    *buffer = (struct code_buffer){mapping, start, start, .cold = start + HALF_SIZE};
     add_exit(buffer);
     add_entrance(buffer);
     for (enum helper helper = 0; helper < HELPER_COUNT; helper++)
@@ -158,7 +161,7 @@ void code_buffer_init(struct code_buffer *buffer)
 void code_buffer_clear(struct code_buffer *buffer)
 {
     if (buffer->start)
-        munmap(buffer->start, 2L * HALF_SIZE);
+        munmap(buffer->mapping, MAPPING_SIZE);
 }
 
 bool code_buffer_has_room(const struct code_buffer *buffer)

@@ -2,8 +2,8 @@
  * Memory for generated code, and the routines that lead into it, out of it, and from it into C.
  *
  * Generated code keeps the thread in rbx and the record in rbp; the core's clock in r12 and its histories
- * in r13 to r15; the data directory in r9, the mask of its offsets in r10, and the thread's limit in r11.
- * rcx survives helpers. rax, rdx, rsi and rdi are free.
+ * in r13 to r15; the ways of I1 in r8, the directory and the ways of D1 in r9 and r10; and the thread's limit
+ * in r11. rcx survives helpers. rax, rdx, rsi and rdi are free.
  */
 #pragma once
 
@@ -11,15 +11,10 @@
 
 #define IN_THREAD(field) ((uint32_t)offsetof(struct simulated_thread, field))
 
-enum {
-    DIRECTORY_ENTRY_BITS = 4
-};
-_Static_assert(sizeof(struct directory_entry) == 1 << DIRECTORY_ENTRY_BITS, "generated code indexes these");
-
 /* Each takes a step in rsi, and keeps all but the free registers. */
 enum helper {
     HELPER_FETCH, /* the instruction's address in rax, and its length in rdi */
-    /* The address in rax, less that of the directory entry at offset rdx; kind << 16 | size in rdi. */
+    /* The address in rax, less that of the way at offset rdx; kind << 16 | size in rdi. */
     HELPER_ACCESS,
     HELPER_CONDITIONAL, /* the branch's address in rax, and whether it was taken in rdx */
     HELPER_INDIRECT,    /* likewise, and the target in rdx */
@@ -35,6 +30,7 @@ struct departure {
 };
 
 struct code_buffer {
+    void *mapping;
     uint8_t *start;                   /* leaves with NO_BLOCK */
     uint8_t *hot, *cold;              /* where the next code goes: the usual path, and the rest */
     const uint8_t *leave_after_block; /* takes its number in rsi */

@@ -72,6 +72,7 @@ static void add_body(struct compiler *compiler, struct numbered_plan to)
     struct compiled_block *block = &compiler->blocks[to.number];
     struct job job = job_for(compiler, to.plan);
     block->body = hot_offset(buffer);
+    compiler->largest_record = MAX(compiler->largest_record, to.plan->block->record_size);
     if (to.plan->block->record_size > SMALL_RECORD) {
         EMIT(job.at, "\x0f\x18"); /* prefetcht0 distance(%rbp) */
         emit_operand(job.at, 1, X86_RBP, PREFETCH_DISTANCE);

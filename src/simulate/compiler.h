@@ -19,6 +19,7 @@ struct compiler {
     const struct simulator_options *options;
     struct compiled_block *blocks; /* by number */
     size_t block_count;
+    uint16_t largest_record; /* of the blocks that have code */
     unsigned users;
 };
 

@@ -143,16 +143,15 @@ static void interpret_item(struct simulated_thread *thread, const struct stream_
 static const uint8_t *run_until(struct simulated_thread *thread, const uint8_t *cursor, const uint8_t *stop,
                                 const uint8_t *end, bool sampled)
 {
-    /* Generated code reads the next record's number without asking where the chunk ends. */
-    thread->limit =
-        sampled || end - cursor <= STREAM_MAX_RECORD ? cursor : MIN(stop, end - STREAM_MAX_RECORD);
     for (struct numbered_plan last = {0};;) {
         struct numbered_plan next = look_ahead(thread, cursor, end);
         if (cursor >= stop)
             return cursor;
-        const uint8_t *body =
-            next.plan && cursor < thread->limit ? compiler_reach(thread->compiler, thread, last, next) : NULL;
+        bool may_use_code = next.plan && !sampled && end - cursor > next.plan->block->record_size;
+        const uint8_t *body = may_use_code ? compiler_reach(thread->compiler, thread, last, next) : NULL;
         if (body) {
+            /* Generated code reads the next record's number without asking where the chunk ends. */
+            thread->limit = cursor + MIN(stop - cursor, end - cursor - thread->compiler->largest_record);
             last = run_code(thread, &cursor, next.plan, body);
             continue;
         }

@@ -13,7 +13,7 @@ struct open_branch {
 
 struct simulated_thread {
     /* What generated code reads comes first, where its offsets are short. */
-    const uint8_t *limit; /* it runs only records that start below this */
+    const uint8_t *limit; /* it goes on only to records that start below this */
     const struct compiled_block *compiled;
     uint64_t compiled_count;
     uint64_t fs_base;

@@ -12,6 +12,14 @@ struct mapping {
     uint64_t bias;
 };
 
+/* A fragment's blocks are usually met one after the other. */
+struct open_fragment {
+    uint32_t journal_offset;
+    uint32_t counter; /* of the block that was found last, or zero */
+    size_t block_offset;
+    uint64_t copy[(sizeof(struct journal_fragment) + JOURNAL_MAX_FRAGMENT_SIZE) / sizeof(uint64_t)];
+};
+
 struct stream_space {
     struct stream_library *library;
     struct stream_space *parent;
@@ -22,6 +30,7 @@ struct stream_space {
     ARRAY(uint32_t) fragment_offsets; /* in the journal, for each of its own counters; zero for a stop */
     ARRAY(struct mapping) mappings;
     ARRAY(struct stream_block *) table; /* by number, its ancestors' too */
+    struct open_fragment open;
 };
 
 static unsigned hash_block(const void *key)
@@ -185,11 +194,16 @@ static struct mapping find_mapping(struct stream_space *space, uint32_t number)
     return exists ? space->mappings.items[number - space->first_mapping] : (struct mapping){0};
 }
 
-/* Where a counter's block starts in its fragment, or SIZE_MAX when it has none. */
-static size_t block_offset(const struct journal_fragment *fragment, uint32_t number)
+/* Where a counter's block starts in the open fragment, or SIZE_MAX when it has none. */
+static size_t block_offset(struct open_fragment *open, uint32_t number)
 {
-    uint32_t counter = fragment->first_counter;
-    size_t offset = 0;
+    const struct journal_fragment *fragment = (const void *)open->copy;
+    if (!open->counter || open->counter > number) {
+        open->counter = fragment->first_counter;
+        open->block_offset = 0;
+    }
+    uint32_t counter = open->counter;
+    size_t offset = open->block_offset;
     for (bool starts = true; !starts || counter != number;) {
         struct x86_instruction instruction;
         if (x86_decode(fragment->code + offset, fragment->size - offset, &instruction) != X86_DECODED)
@@ -198,7 +212,20 @@ static size_t block_offset(const struct journal_fragment *fragment, uint32_t num
         counter += journal_has_own_counter(&instruction) + starts;
         offset += instruction.length;
     }
-    return offset;
+    open->counter = counter;
+    return open->block_offset = offset;
+}
+
+static const struct journal_fragment *open_fragment(struct stream_space *space, uint32_t journal_offset)
+{
+    struct open_fragment *open = &space->open;
+    if (open->journal_offset != journal_offset) {
+        space->library->read(space->library->source, space->slot, journal_offset, open->copy,
+                             sizeof open->copy);
+        open->journal_offset = journal_offset;
+        open->counter = 0;
+    }
+    return (const void *)open->copy;
 }
 
 /* Generated code is not shared, because the same bytes may belong to several versions of it. */
@@ -224,11 +251,10 @@ static struct stream_block *load(struct stream_space *space, uint32_t number)
         catch_up(space);
     if (index >= space->fragment_offsets.count || !space->fragment_offsets.items[index])
         return NULL;
-    uint64_t buffer[(sizeof(struct journal_fragment) + JOURNAL_MAX_FRAGMENT_SIZE) / sizeof(uint64_t)];
-    const struct journal_fragment *fragment = (const void *)buffer;
-    library->read(library->source, space->slot, space->fragment_offsets.items[index], buffer, sizeof buffer);
+    const struct journal_fragment *fragment = open_fragment(space, space->fragment_offsets.items[index]);
     struct mapping mapping = find_mapping(space, fragment->mapping);
-    size_t offset = fragment->size <= JOURNAL_MAX_FRAGMENT_SIZE ? block_offset(fragment, number) : SIZE_MAX;
+    size_t offset =
+        fragment->size <= JOURNAL_MAX_FRAGMENT_SIZE ? block_offset(&space->open, number) : SIZE_MAX;
     if (!mapping.object || offset == SIZE_MAX)
         return NULL;
     struct stream_block *block = stream_block_new(library->mode, fragment->address + offset,

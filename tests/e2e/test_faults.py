@@ -1,0 +1,207 @@
+"""Whatever goes wrong around reckon, it says so with the right status, and an earlier profile survives."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+
+import pytest
+from driver import ENGINE_MODES, TIMEOUT_SECONDS
+from profile_file import FIXTURES
+from sampled import needs_sampling
+
+SMALL = "support/small.c"
+EARLIER = (FIXTURES / "simulated.data").read_bytes()
+FORMATS = ["html", "svg", "folded", "pprof", "firefox", "callgrind", "cachegrind"]
+READERS = [
+    "report",
+    "report --tree --json",
+    "annotate",
+    "advise",
+    "diff reckon.data reckon.data",
+    *(f"export --format {name}" for name in FORMATS),
+]
+PRINTERS = [*READERS, f"trace --read {FIXTURES.parent}/format-1.trace", "events", "config", "--help", "--version"]
+
+recorders = pytest.mark.parametrize(
+    "recorder",
+    [
+        *(pytest.param(words, id=name) for name, words in ENGINE_MODES.items()),
+        pytest.param(["record", "-g"], id="sampled", marks=needs_sampling),
+    ],
+)
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    """reckon.data, from before the test."""
+    path = tmp_path / "reckon.data"
+    path.write_bytes(EARLIER)
+    return path
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+@pytest.fixture
+def on_full_disk(reckon, earlier):
+    """Runs reckon where disk/ is full and holds an earlier `out`. Afterwards, after/ is a copy of disk/."""
+    namespace = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = f"mkdir -p disk; mount -t tmpfs -o size={len(EARLIER)} none disk"
+    if reckon.native(*namespace, mount, status=None).returncode:
+        pytest.skip("this user cannot mount a file system")
+    script = f'{mount}; cp reckon.data disk/out; trap "cp -a disk after" EXIT; "$@"'
+    return lambda *arguments, status: reckon.native(*namespace, script, "sh", reckon.path, *arguments, status=status)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@recorders
+def test_full_disk_when_recording(on_full_disk, recorder, program, tmp_path):
+    errors = on_full_disk(*recorder, "-o", "disk/out", "--", program(SMALL), status=125).stderr
+    assert "disk/out: No space left on device" in errors
+    assert contents(tmp_path / "after") == {"out": EARLIER}
+
+
+@pytest.mark.parametrize("command", ["merge reckon.data", "export --format html", "export --format pprof"])
+def test_full_disk_when_converting(on_full_disk, command, tmp_path):
+    assert "No space left on device" in on_full_disk(*command.split(), "-o", "disk/out", status=2).stderr
+    assert contents(tmp_path / "after") == {"out": EARLIER}
+
+
+@pytest.mark.parametrize("command", PRINTERS)
+def test_printing_to_a_closed_pipe_is_no_error_but_to_a_full_file_is(reckon, earlier, closed_pipe, command):
+    assert reckon(*command.split(), stdout=closed_pipe).stderr == ""
+    limited = reckon.native("sh", "-c", 'ulimit -f 0; exec "$@" >out', "sh", reckon.path, *command.split(), status=2)
+    assert "File too large" in limited.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run",
+        "stat",
+        "stat --simulate --json",
+        "record --exact",
+        pytest.param("record", marks=needs_sampling),
+        "trace",
+        "valgrind --tool=cachegrind",
+        "valgrind --tool=callgrind",
+        "valgrind --tool=lackey",
+    ],
+)
+def test_a_closed_pipe_does_not_change_the_programs_status(reckon, closed_pipe, command):
+    reckon(*command.split(), "sh", "-c", "exit 7", stdout=closed_pipe, stderr=closed_pipe, status=7)
+
+
+@pytest.mark.parametrize(
+    "command, status", [("doctor", 0), ("merge -o sum.data reckon.data", 0), ("view", 2), ("report -i absent", 2)]
+)
+def test_a_closed_pipe_does_not_change_reckons_status(reckon, earlier, closed_pipe, command, status):
+    reckon(*command.split(), stdout=closed_pipe, stderr=closed_pipe, status=status)
+
+
+def waiting(reckon, recorder, script, shell="sh"):
+    """Starts a recording of a shell that prints a line, waits for one, and goes on with the script."""
+    return reckon.start(reckon.path, *recorder, "--", shell, "-c", f"echo; read go; {script}", stdin=subprocess.PIPE)
+
+
+@recorders
+def test_killed_reckon_leaves_the_earlier_profile_and_no_stuck_program(reckon, recorder, earlier, tmp_path):
+    with waiting(reckon, recorder, "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGKILL)
+        process.communicate("\n", TIMEOUT_SECONDS)  # returns when the program, too, has closed its output
+    assert contents(tmp_path) == {"reckon.data": EARLIER}
+
+
+@recorders
+def test_of_two_recordings_to_one_name_the_last_to_end_is_kept(reckon, recorder, earlier, tmp_path):
+    with waiting(reckon, recorder, ": slow") as slow:
+        slow.stdout.readline()
+        assert earlier.read_bytes() == EARLIER
+        reckon(*recorder, "--", "sh", "-c", ": quick")
+        assert ": quick" in reckon("report").stdout
+        slow.communicate("\n", TIMEOUT_SECONDS)
+    assert slow.returncode == 0 and ": slow" in reckon("report").stdout
+    assert list(contents(tmp_path)) == ["reckon.data"]
+
+
+@pytest.mark.parametrize(
+    "recorder", [["record", "--exact"], pytest.param(["record", "-F", "5000"], marks=needs_sampling)]
+)
+@pytest.mark.parametrize("replace", ["mv other one", "cat other >one"])
+def test_a_replaced_binary_never_lends_its_names(reckon, recorder, program, tmp_path, replace):
+    shutil.copy(program(SMALL), tmp_path / "one")
+    shutil.copy(program(SMALL, "-Dwalk=impostor"), tmp_path / "other")
+    reckon(*recorder, "--", "sh", "-c", f"./one 3000000; {replace}")
+    report = reckon.json("report")
+    names = {row["name"] for row in report["rows"]}
+    assert "impostor" not in names
+    assert "walk" in names or any(re.search("/one (changed|could not)", notice) for notice in report["notices"])
+
+
+@pytest.mark.parametrize("name", ["a b/it's \"é\" 日本", os.fsdecode(b"latin \xe9/-line\nbreak")])
+def test_odd_paths(reckon, program, tmp_path, name):
+    binary, source, profile = tmp_path / name, tmp_path / f"{name}.c", f"{name}.data"
+    binary.parent.mkdir()
+    source.write_text("int main(void)\n{\n    return 0; // the source\n}\n")
+    reckon.native("musl-gcc", "-g", "-static", source, "-o", binary)
+    reckon("run", "-o", profile, "--", binary)
+    assert "// the source" in reckon("annotate", "-i", profile, "main").stdout
+    assert os.fsencode(binary.name)[-5:].decode(errors="ignore")[-1] in reckon.json("report", "-i", profile)["rows"][0]["object"]
+    reckon("merge", "-o", f"{name}.sum", profile, profile)
+    reckon("diff", profile, f"{name}.sum", "--fail-above", "instructions=99%", status=1)
+    for form in FORMATS:
+        reckon("export", "-i", profile, "--format", form, "-o", f"{name}.{form}")
+        assert (tmp_path / f"{name}.{form}").stat().st_size
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run -o out true",
+        pytest.param("record -o out true", marks=needs_sampling),
+        "trace -o out true",
+        "valgrind --tool=callgrind --callgrind-out-file=out true",
+        "merge -o out reckon.data",
+        "export --format html -o out",
+    ],
+)
+def test_files_with_code_or_addresses_are_private(reckon, earlier, tmp_path, command):
+    reckon(*command.split(), umask=0)
+    assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o600
+
+
+@pytest.fixture
+def system_calls(reckon, tmp_path):
+    """Runs reckon with a debuginfod server set, and gives its calls that concern files or the network."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def run(*arguments):
+            env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "ASAN_OPTIONS": "detect_leaks=0"}
+            reckon.native("strace", "-fo", "calls", "-e", "%file,%network", reckon.path, *arguments, env=env, text=False)
+            return (tmp_path / "calls").read_text()
+
+        yield run
+
+
+@pytest.mark.parametrize("command", [*READERS, "merge -o sum.data reckon.data"])
+def test_opening_a_profile_runs_nothing_contacts_nobody_and_follows_no_path(system_calls, earlier, command):
+    calls = system_calls(*command.split())
+    assert calls.count(" execve(") == 1 and " socket(" not in calls and "/small" not in calls
+
+
+def test_missing_debug_information_is_not_fetched(system_calls, program, reckon):
+    calls = system_calls("record", "--exact", program(SMALL, "-s", "-Wl,--build-id"))
+    assert "/.build-id/" in calls and " socket(" not in calls

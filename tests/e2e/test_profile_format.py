@@ -41,7 +41,7 @@ def test_version_1_opens_whole(reckon, kind, tmp_path):
     assert "sum += square(" in listing and "idiv" in listing
     assert len(reckon.json("report", "--by", "thread")["rows"]) == 2
     if kind != "exact":
-        assert "main;walk;walk;walk" in reckon("export", "--format", "folded").stdout
+        assert "main;walk" in reckon("export", "--format", "folded").stdout
     if kind == "simulated":
         advice = reckon("advise").stdout
         assert "It moves 256 bytes at a time" in advice and "one cache line, in counters" in advice

@@ -9,6 +9,7 @@ from pathlib import Path
 from . import measure, tables
 from .catalogue import SOURCES
 
+NAME = "scale"  # among the workloads
 FACTOR = 10
 READERS = ("report", "report --tree", "advise", "diff reckon.data reckon.data", "export --format html")
 
@@ -33,10 +34,10 @@ class Dimension:
 
 ENGINE = ("run", "record --simulate", "record --exact -g")
 DIMENSIONS = (
-    Dimension("Samples", "rounds", Job(100, 1, 200_000), ["record -g -F 20000"], [*READERS, "export --format firefox"]),
+    Dimension("Samples", "rounds", Job(100, 1, 100_000), ["record -g -F 20000"], [*READERS, "export --format firefox"]),
     Dimension("Functions", "functions", Job(3000, 1, 10), ENGINE, [*READERS, "merge -o sum.data reckon.data"]),
-    Dimension("Threads", "threads", Job(100, 100, 100), ["record -g", *ENGINE], ["report --by thread"]),
-    Dimension("Run length", "rounds", Job(100, 1, 30_000), ["trace -o /dev/null", *ENGINE], ["report"]),
+    Dimension("Threads", "threads", Job(100, 50, 100), ["record -g", *ENGINE], ["report --by thread"]),
+    Dimension("Run length", "rounds", Job(100, 1, 15_000), ["trace -o /dev/null", *ENGINE], ["report"]),
 )
 
 

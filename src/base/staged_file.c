@@ -1,11 +1,11 @@
 /* The file is written without a name and then renamed into place, so a killed writer leaves nothing. */
 #include "base/staged_file.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <signal.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -109,37 +109,12 @@ struct staged_file *staged_file_open(const char *path)
     return open_destination(staged, path) ? g_steal_pointer(&staged) : NULL;
 }
 
-static bool write_piece(int file, GBytes *piece)
-{
-    size_t size = 0;
-    const uint8_t *bytes = g_bytes_get_data(piece, &size);
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(file, bytes + done, size - done));
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
-/* A closed pipe or a file size limit becomes an error instead of a fatal signal. */
 static bool write_pieces(int file, GBytes *const *pieces, size_t count)
 {
-    sigset_t fatal;
-    sigset_t before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    size_t done = 0;
-    while (done < count && write_piece(file, pieces[done]))
-        done++;
-    int cause = errno;
-    if (done < count)
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = cause;
-    return done == count;
+    for (size_t i = 0; i < count; i++)
+        if (!descriptor_write(file, g_bytes_get_data(pieces[i], NULL), g_bytes_get_size(pieces[i])))
+            return false;
+    return true;
 }
 
 static bool move_into_place(struct staged_file *staged)

@@ -1,40 +1,18 @@
 #include "cli/output.h"
 
+#include "base/descriptor.h"
 #include "base/staged_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Returns zero or an errno value. */
-static int write_all(int descriptor, const GString *text)
-{
-    for (size_t done = 0; done < text->len;) {
-        ssize_t written = write(descriptor, text->str + done, text->len - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN) /* the profiled program may leave a shared stream non-blocking */
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
-}
-
 bool output_write(int descriptor, const GString *text, GError **error)
 {
-    /* Restored afterwards, because a program started later would inherit the settings. */
-    sighandler_t on_closed_pipe = signal(SIGPIPE, SIG_IGN);
-    sighandler_t on_size_limit = signal(SIGXFSZ, SIG_IGN);
-    int failure = write_all(descriptor, text);
-    signal(SIGPIPE, on_closed_pipe);
-    signal(SIGXFSZ, on_size_limit);
-    if (failure && failure != EPIPE && !(failure == EBADF && descriptor == STDERR_FILENO))
-        return fail(error, ERROR_SYSTEM, "cannot write the output: %s", g_strerror(failure));
-    return true;
+    return descriptor_write(descriptor, text->str, text->len) || errno == EPIPE ||
+           (errno == EBADF && descriptor == STDERR_FILENO) ||
+           fail(error, ERROR_SYSTEM, "cannot write the output: %s", g_strerror(errno));
 }
 
 void output_message(enum style style, const char *format, ...)

@@ -1,5 +1,6 @@
 #include "valgrind/log.h"
 
+#include "base/descriptor.h"
 #include "valgrind/file_name.h"
 
 #include <errno.h>
@@ -32,17 +33,6 @@ static void note_failure(struct log *log, const char *name)
     fail(log->error ? NULL : &log->error, ERROR_SYSTEM, "cannot write %s (%s)", name, g_strerror(errno));
 }
 
-static bool write_all(int descriptor, const char *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, bytes + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += (size_t)MAX(written, 0);
-    }
-    return true;
-}
-
 static int open_file(struct log *log, const char *path, bool replaces)
 {
     if (!replaces && g_strcmp0(path, log->open_path) == 0)
@@ -60,7 +50,7 @@ static int open_file(struct log *log, const char *path, bool replaces)
 
 void log_write_file(struct log *log, const char *path, bool replaces, const char *bytes, size_t size)
 {
-    if (!write_all(open_file(log, path, replaces), bytes, size))
+    if (!descriptor_write(open_file(log, path, replaces), bytes, size))
         note_failure(log, path);
 }
 
@@ -81,6 +71,6 @@ void log_lines(struct log *log, int32_t pid, char mark, const char *text)
                                text);
         text = end + (*end != '\0');
     }
-    if (!write_all(log_descriptor(log, pid), lines->str, lines->len) && errno != EPIPE)
+    if (!descriptor_write(log_descriptor(log, pid), lines->str, lines->len) && errno != EPIPE)
         note_failure(log, "the log");
 }

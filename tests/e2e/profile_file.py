@@ -101,7 +101,8 @@ def table_bytes(tag, rows):
     parts = rows if tag in OWNERS else [rows]
     kinds = [column_type(words) for words in COLUMNS[tag]]
     width = next((len(part[0]) for part in parts if part), len(kinds))
-    return varint(width) + b"".join(varint(len(part)) + b"".join(map(column_bytes, kinds, zip(*part))) for part in parts)
+    stored = (varint(len(part)) + b"".join(map(column_bytes, kinds, zip(*part))) for part in parts)
+    return varint(width) + b"".join(stored)
 
 
 def section(tag, stored, flags=0, stored_size=None, size=None):

@@ -159,7 +159,7 @@ def test_odd_paths(reckon, program, tmp_path, name):
     reckon.native("musl-gcc", "-g", "-static", source, "-o", binary)
     reckon("run", "-o", profile, "--", binary)
     assert "// the source" in reckon("annotate", "-i", profile, "main").stdout
-    assert os.fsencode(binary.name)[-5:].decode(errors="ignore")[-1] in reckon.json("report", "-i", profile)["rows"][0]["object"]
+    assert reckon.json("report", "-i", profile)["rows"][0]["object"].endswith(name[-2:])
     reckon("merge", "-o", f"{name}.sum", profile, profile)
     reckon("diff", profile, f"{name}.sum", "--fail-above", "instructions=99%", status=1)
     for form in FORMATS:
@@ -190,7 +190,8 @@ def system_calls(reckon, tmp_path):
 
         def run(*arguments):
             env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "ASAN_OPTIONS": "detect_leaks=0"}
-            reckon.native("strace", "-fo", "calls", "-e", "%file,%network", reckon.path, *arguments, env=env, text=False)
+            strace = ["strace", "-f", "-o", "calls", "-e", "%file,%network"]
+            reckon.native(*strace, reckon.path, *arguments, env=env, text=False)
             return (tmp_path / "calls").read_text()
 
         yield run
@@ -202,6 +203,6 @@ def test_opening_a_profile_runs_nothing_contacts_nobody_and_follows_no_path(syst
     assert calls.count(" execve(") == 1 and " socket(" not in calls and "/small" not in calls
 
 
-def test_missing_debug_information_is_not_fetched(system_calls, program, reckon):
+def test_missing_debug_information_is_not_fetched(system_calls, program):
     calls = system_calls("record", "--exact", program(SMALL, "-s", "-Wl,--build-id"))
     assert "/.build-id/" in calls and " socket(" not in calls

@@ -59,13 +59,12 @@ def test_the_manual_has_every_table_and_column_that_reckon_writes(reckon, tmp_pa
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_profile_written_from_the_manual_is_read(reckon, kind, tmp_path):
     tables = profile_file.read(FIXTURES / f"{kind}.data")
-    tables["THRD"] = [(*row, *[0] * (len(COLUMNS["THRD"]) - len(row))) for row in tables["THRD"]]
     profile_file.write(tmp_path / "reckon.data", dict(reversed(tables.items())), section("NEW.", b"unknown"))
     for key in ("line", "thread", "loop"):
         assert reckon.json("report", "--by", key) == reckon.json("report", "--by", key, "-i", FIXTURES / f"{kind}.data")
 
 
-@pytest.mark.parametrize("command", ["report", "annotate", "advise", "export --format html", "merge -o sum reckon.data"])
+@pytest.mark.parametrize("command", ["report", "annotate", "advise", "export -o a.html", "merge -o sum reckon.data"])
 def test_cut_and_corrupted_profiles_are_refused(reckon, tmp_path, command):
     whole = (FIXTURES / "exact.data").read_bytes()
     for damaged, cause in (whole[:-1], "cut short"), (whole[:99] + bytes([whole[99] ^ 1]) + whole[100:], "checksum"):
@@ -82,7 +81,7 @@ def test_what_the_fuzzers_found_is_read_or_refused(reckon, path):
 @pytest.fixture
 def cramped(reckon):
     """Runs reckon as under `ulimit -v` with 256 MB, and `ulimit -t` with 10 seconds."""
-    if b"libasan" in reckon.path.read_bytes():
+    if b"__asan_init" in reckon.path.read_bytes():
         pytest.skip("ASan cannot start in a limited address space")
 
     def limit():

@@ -4,6 +4,7 @@ import re
 import struct
 import subprocess
 import zlib
+from itertools import accumulate
 
 from programs import ROOT
 
@@ -46,9 +47,9 @@ class Content:
 
     def column(self, kind, count):
         take = {"string": self.string, "byte": self.bytes.__next__}.get(kind, self.varint)
-        values, sum = [take() for _ in range(count)], 0
+        values = [take() for _ in range(count)]
         if kind in ("delta", "index"):
-            values = [sum := (sum + (value >> 1 ^ -(value & 1))) % 2**64 for value in values]
+            values = [total % 2**64 for total in accumulate(value >> 1 ^ -(value & 1) for value in values)]
         return [value - 1 if value else None for value in values] if kind == "index" else values
 
     def rows(self, columns):
@@ -62,8 +63,8 @@ def sections(data):
     at, found = len(MAGIC), {}
     while at < len(data):
         tag, flags, stored_size, size, checksum = struct.unpack_from("<4s4I", data, at)
-        stored = data[at + 20 :][:stored_size]
-        assert zlib.crc32(data[at : at + 16] + stored) == checksum
+        stored = data[at + 20:][:stored_size]
+        assert zlib.crc32(data[at:at + 16] + stored) == checksum
         content = subprocess.check_output(["zstd", "-d"], input=stored) if flags & COMPRESSED else stored
         assert len(content) == size
         found[tag.decode()], at = content, at + 20 + stored_size

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,8 @@ COLUMNS = {
 TITLE = """Sampling at 4 kHz, beside perf
 
 Sizes and reports are of call graphs with inlined frames. A gap is the largest difference from perf in any
-function's share of time, in points; perf's own is that between two of its runs. `run` is compared with perf's
-user-mode samples. Time in the dynamic loader, on Go's system stack and in Java's compiled code reaches no main."""
+function's share of time, in points; perf's own is that between two of its runs. For `run`, kernel time is its
+caller's. Time in the dynamic loader, on Go's system stack and in Java's compiled code reaches no main."""
 
 Shares = Mapping[tuple[str, str], float]
 
@@ -44,14 +44,26 @@ def largest_gap(ours: Shares, theirs: Shares) -> float:
     return 100 * max(abs(ours.get(key, 0) - theirs.get(key, 0)) for key in {*ours, *theirs})
 
 
-def shares(report: Any, with_kernel: bool = True) -> Shares:
-    costs: Counter[tuple[str, str]] = Counter()
+def key_of(row: Any) -> tuple[str, str]:
+    return row["object"], "" if row["object"] == GENERATED else row["name"]
+
+
+def shares(report: Any) -> Shares:
+    costs: dict[tuple[str, str], float] = defaultdict(float)
     for row in report["rows"]:
-        if with_kernel or row["object"] != KERNEL:
-            name = "" if row["object"] == GENERATED else row["name"]
-            costs[row["object"], name] += row["self"][EVENT]
-    total = costs.total()
-    return {key: cost / total for key, cost in costs.items()}
+        costs[key_of(row)] += row["self"][EVENT] / report["totals"][EVENT]
+    return costs
+
+
+def shares_with_kernel_work(tree: Any) -> Shares:
+    """As in `run`, a function's share includes its system calls and page faults."""
+    costs: dict[tuple[str, str], float] = defaultdict(float)
+    owners: list[tuple[str, str]] = []
+    for row in tree["rows"]:
+        del owners[row["depth"]:]
+        owners.append(owners[-1] if owners and (row["inlined"] or row["object"] == KERNEL) else key_of(row))
+        costs[owners[-1]] += row["self"][EVENT] / tree["totals"][EVENT]
+    return costs
 
 
 def rooted_percent(tree: Any) -> float:
@@ -90,13 +102,14 @@ class Comparison:
         return [size / 1000, os.path.getsize(theirs) / size, seconds, perf_seconds / seconds]
 
     def agreement(self, ours: str) -> list[float | None]:
-        first, second = (self.report(self.record(name, *PERF_RECORD.split())) for name in ("first", "second"))
+        paths = [self.record(name, *PERF_RECORD.split(), "-g") for name in ("first", "second")]
+        first, second = map(self.report, paths)
         if first["samples"][EVENT] < FEWEST_SAMPLES:
             return [None] * 4
         run = self.report(self.record("run", self.reckon, "run"))
         return [
             largest_gap(shares(self.report(ours)), shares(first)),
-            largest_gap(shares(run), shares(first, with_kernel=False)),
+            largest_gap(shares(run), shares_with_kernel_work(self.report(paths[0], "--tree"))),
             largest_gap(shares(second), shares(first)),
             rooted_percent(self.report(ours, "--tree")),
         ]

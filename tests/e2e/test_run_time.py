@@ -44,6 +44,16 @@ def test_a_rewritten_load_keeps_its_time(reckon, program):
     assert hottest_instruction(reckon, "jumping").startswith("jmp")
 
 
+def test_a_page_fault_is_charged_to_its_store(reckon, program):
+    reckon("run", program("slow_waits.c"), "faults")
+    assert hottest_instruction(reckon, "touch").startswith("movb")
+
+
+def test_a_mispredicted_branch_is_not_charged_to_the_engine(reckon, program):
+    reckon("run", program("slow_waits.c"))
+    assert reckon.costs(event="cpu-clock")["guess"] > 2 * reckon.json("report")["totals"]["engine-clock"]
+
+
 def test_sleep_is_not_processor_time(reckon, program):
     reckon("run", program(SLOW))
     totals = reckon.json("report")["totals"]

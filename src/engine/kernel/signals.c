@@ -161,8 +161,7 @@ static void on_signal(int number, siginfo_t *info, ucontext_t *context)
     greg_t *registers = context->uc_mcontext.gregs;
     if (registers[REG_EFL] & FLAG_ALIGNMENT_CHECK)
         gate_allow_unaligned();
-    if (lift_alignment_check(thread, info, registers) ||
-        timing_absorb_signal(thread, info, (uint64_t)registers[REG_RIP]))
+    if (lift_alignment_check(thread, info, registers) || timing_absorb_signal(thread, info, registers))
         return;
     bool faulted = is_fault(info, registers);
     if (faulted && absorb_fault(thread, info, registers))

@@ -14,6 +14,7 @@ enum {
     PERIODS_IN_LIFE = 1024,
     /* A thread that has slept until this near its next sample takes it now. */
     SLACK_NS = 60000,
+    FLAG_RESUME = 1 << 16, /* the processor sets it for a fault */
     SLOT_OPERATION_SIZE = 9,
     PREFIX_GS = 0x65, /* only the engine's instructions have it */
 };
@@ -73,30 +74,46 @@ static bool follows_slot_operation(const uint8_t *host)
     return code[0] == PREFIX_GS && (code[1] & 0xfb) == 0x48 && (code[3] & 0xc7) == 4 && code[4] == 0x25;
 }
 
-/*
- * The mark of the program's instruction that ends at an address inside the engine's own code, as a masked
- * load does, or the load of a jump's target. Such an instruction is the last of its mark.
- */
-static const struct mark *mark_of_interrupted(uint64_t host_address)
+static bool follows_counter_operation(const uint8_t *host)
 {
-    for (size_t length = 1; length <= X86_MAX_LENGTH; length++) {
-        const struct mark *mark = cache_find_mark(host_address - length);
-        if (!mark)
-            continue;
-        const uint8_t *code = cache_address(mark->host + mark->length);
-        struct x86_instruction instruction;
-        bool is_programs = code[0] != PREFIX_GS && x86_decode(code, length, &instruction) == X86_DECODED &&
-                           instruction.length == length;
-        return is_programs ? mark : NULL;
-    }
-    return NULL;
+    int32_t slot;
+    __builtin_memcpy(&slot, host - sizeof slot, sizeof slot);
+    return follows_slot_operation(host) && slot >= counter_slot(0);
+}
+
+/* A rewritten instruction, such as a masked load or the load of a jump's target, is the last of its mark. */
+static bool follows_rewritten(const struct mark *mark, uint32_t host)
+{
+    const uint8_t *code = cache_address(mark->host + mark->length);
+    size_t size = (size_t)(cache_address(host) - code);
+    struct x86_instruction instruction;
+    return code[0] != PREFIX_GS && x86_decode(code, size, &instruction) == X86_DECODED &&
+           instruction.length == size;
+}
+
+/*
+ * For an address between the program's instructions. A counter's update overlaps with the program's work,
+ * so an interrupt there has mostly waited for a mispredicted branch or a chain of results. Charging that to
+ * the engine took two thirds of the time of a loop with a random branch.
+ */
+static struct time_sample blame_unmarked(const struct fragment *fragment, uint32_t host)
+{
+    const struct mark *mark = NULL;
+    for (uint32_t at = host; !mark && at > fragment->entry;)
+        mark = cache_find_mark(ZONE_CODE + --at);
+    const uint8_t *code = cache_address(host);
+    if (!mark || !(follows_counter_operation(code) || follows_counter_operation(code + SLOT_OPERATION_SIZE) ||
+                   follows_rewritten(mark, host)))
+        return (struct time_sample){0};
+    return (struct time_sample){fragment->source->first_counter, mark->offset + mark->length, BLAME_AT, 0};
 }
 
 /*
  * An interrupt is taken once the oldest instruction has retired, so the time belongs to the one before
- * the address: that is the skid. After a jump that one is unknown, and its target takes the blame.
+ * the address: that is the skid. After a jump that one is unknown, and its target takes the blame. There
+ * is no skid on the way back from a page fault.
  */
-static struct time_sample blame_translated(uint64_t host_address)
+static struct time_sample blame_translated(uint64_t host_address, bool faulted)
 {
     const struct fragment *fragment = cache_fragment_at(host_address);
     const struct mark *mark = cache_find_mark(host_address);
@@ -104,30 +121,28 @@ static struct time_sample blame_translated(uint64_t host_address)
     struct time_sample sample = {.fragment = fragment->source->first_counter, .blame = BLAME_AT};
     if (host == fragment->entry)
         return sample;
-    if (!mark) {
-        mark = mark_of_interrupted(host_address);
-        sample.offset = mark ? mark->offset + mark->length : 0;
-        return mark ? sample : (struct time_sample){0};
-    }
+    if (!mark)
+        return blame_unmarked(fragment, host);
     sample.offset = (uint16_t)(mark->offset + host - mark->host);
-    if (mark->flags & MARK_REPEATING)
+    if (faulted || (mark->flags & MARK_REPEATING) || follows_counter_operation(cache_address(host)))
         return sample;
     bool after_engine = !sample.offset || (host == mark->host && follows_slot_operation(cache_address(host)));
     sample.blame = after_engine ? BLAME_ENGINE : BLAME_BEFORE;
     return sample;
 }
 
-static struct time_sample blame(const struct thread *thread, uint64_t host_address)
+static struct time_sample blame(const struct thread *thread, const greg_t *registers)
 {
+    uint64_t host_address = (uint64_t)registers[REG_RIP];
     if (host_address >= (uint64_t)cache_address(cache_fragment(1)->entry) && host_address < ZONE_STUBS)
-        return blame_translated(host_address);
+        return blame_translated(host_address, registers[REG_EFL] & FLAG_RESUME);
     if (!thread->timing.in_call)
         return (struct time_sample){0};
     const struct journal_fragment *source = cache_fragment(cache_exit(thread->exit)->link)->source;
     return (struct time_sample){source->first_counter, source->size, BLAME_BEFORE, 0};
 }
 
-bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, uint64_t host_address)
+bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, const greg_t *registers)
 {
     struct thread_timing *timing = &thread->timing;
     if (info->si_signo != SIGBUS || info->si_code != SI_TIMER || info->si_value.sival_ptr != thread)
@@ -135,7 +150,7 @@ bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, uint64_t
     uint64_t now = processor_time();
     if (now + SLACK_NS >= timing->due) {
         struct time_ring *ring = (struct time_ring *)((char *)thread_record(thread) + TIME_RING_OFFSET);
-        struct time_sample sample = thread->next ? blame(thread, host_address) : (struct time_sample){0};
+        struct time_sample sample = thread->next ? blame(thread, registers) : (struct time_sample){0};
         sample.nanoseconds = (uint32_t)smaller(now - timing->last, UINT32_MAX);
         ring->samples[ring->written % TIME_RING_SAMPLES] = sample;
         ring->written++;

@@ -11,7 +11,7 @@ void timing_start(struct thread *thread);
 void timing_stop(struct thread *thread);
 
 /* For the signal handler. Takes a sample and returns true if the signal is the timer's. */
-bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, uint64_t host_address);
+bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, const greg_t *registers);
 
 /* Makes one of the program's system calls, which the timer must not interrupt. */
 long timing_shielded_call(struct thread *thread, long (*call)(struct thread *, long, const uint64_t[6]),

@@ -58,6 +58,7 @@ WORKLOADS = (
 )
 
 VALGRIND = "valgrind -q --trace-children=yes"
+CALLGRIND = VALGRIND + " --tool=callgrind --callgrind-out-file={scratch}/out.%p"
 PERF_RECORD = "perf record --no-buildid-cache -e cpu-clock -F 4000"
 MODES = (
     Mode("exact", "{reckon} record --exact -o {scratch}/reckon.data --", peer="cachegrind"),
@@ -68,11 +69,14 @@ MODES = (
         "cachegrind-sim",
         VALGRIND + " --tool=cachegrind --cache-sim=yes --branch-sim=yes --cachegrind-out-file={scratch}/out.%p",
     ),
+    Mode("calls", "{reckon} record --exact -g -o {scratch}/reckon.data --", peer="callgrind"),
+    Mode("as-callgrind", "{reckon} " + CALLGRIND, peer="callgrind"),
+    Mode("callgrind", CALLGRIND),
     Mode("sampled", "{reckon} record -g -e cpu-clock -F 4000 -o {scratch}/reckon.data --", peer="perf"),
     Mode("perf", PERF_RECORD + " --call-graph dwarf -o {scratch}/perf.data --"),
     Mode("cachegrind", VALGRIND + " --tool=cachegrind --cache-sim=no --cachegrind-out-file={scratch}/out.%p"),
 )
-DEFAULT_MODES = ("exact", "sampled", "perf", "cachegrind", "simulate", "cachegrind-sim")
+DEFAULT_MODES = ("exact", "sampled", "perf", "cachegrind", "simulate", "cachegrind-sim", "calls", "callgrind")
 
 
 def prepare(workload: Workload, directory: Path) -> None:

@@ -187,7 +187,7 @@ static bool run_under_engine(struct counting *counting, struct totals *totals, G
     g_autoptr(Profile) profile = collect_totals(&counting->engine, counting->command, error);
     if (profile && *error) /* it did start, and must not be started again */
         counting->policy.exact = true;
-    if (*error) /* the totals of part of a run would pass for the whole */
+    if (!profile || *error) /* the totals of part of a run would pass for the whole */
         return false;
     counters_snapshot(counters);
     *totals =

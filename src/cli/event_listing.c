@@ -143,7 +143,8 @@ static void offer_machine_events(struct lister *lister)
             bool tsc = g_str_equal(spelling, "msr/tsc/");
             offer(lister,
                   (struct entry){tsc ? "tsc" : spelling,
-                                 tsc ? "Ticks of the time stamp counter" : description, .origin = "sysfs"},
+                                 tsc ? "Ticks of the time stamp counter; also msr/tsc/" : description,
+                                 .origin = "sysfs"},
                   spelling);
         }
     }

@@ -44,8 +44,9 @@ static bool encode(struct page *page, const char *text, struct catalogue *catalo
         return false;
     for (const struct event *event = events.items; event < events.items + events.count; event++) {
         if (!event->encodings.count)
-            return fail(error, ERROR_UNSUPPORTED, "'%s' has no encoding here: %s", event->name,
-                        event->obstacle ? event->obstacle : "no counter gives it, but 'reckon stat' does");
+            return fail(error, ERROR_UNSUPPORTED, "'%s' has no encoding here: %s%s", event->name,
+                        event->obstacle ? event->obstacle : "no counter gives it, but 'reckon stat' does",
+                        event->kind == EVENT_HARDWARE ? "; see --cpu and --events-dir" : "");
         for (size_t i = 0; i < event->encodings.count; i++)
             json_array_append_new(all, encoding_json(event, &event->encodings.items[i]));
     }

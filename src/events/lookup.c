@@ -246,5 +246,8 @@ char *lookup_suggest(const struct catalogue *catalogue, const char *name)
     if (strchr(name, ':') && !suggestions.count)
         return g_strdup(
             "; 'reckon events' lists them, and a tracepoint needs a readable /sys/kernel/tracing");
-    return suggestions_phrase(&suggestions, "; 'reckon events' lists them");
+    return suggestions_phrase(&suggestions,
+                              catalogue->has_vendor_files
+                                  ? "; 'reckon events' lists them"
+                                  : "; 'reckon events' lists them, and --events-dir adds the vendor's");
 }

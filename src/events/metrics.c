@@ -224,5 +224,6 @@ bool metric_set_choose(struct metric_set *set, const char *names, GError **error
         return fail(error, ERROR_USAGE, "%s has no metric '%s'%s", catalogue_name(set->catalogue), *name,
                     hint);
     }
-    return true;
+    return *list ||
+           fail(error, ERROR_USAGE, "a metric's name is missing; 'reckon events --metrics' lists them");
 }

@@ -23,6 +23,16 @@ static bool fail_unknown(const struct catalogue *catalogue, const char *name, GE
     return fail(error, ERROR_USAGE, "unknown event '%s'%s", name, hint);
 }
 
+static bool fail_unknown_on_pmu(const struct event *event, const struct catalogue *catalogue,
+                                const char *name, GError **error)
+{
+    const char *pmu = event->encodings.count ? event->encodings.items->pmu : NULL;
+    if (!pmu || g_str_has_prefix(pmu, "cpu"))
+        return fail_unknown(catalogue, name, error);
+    return fail(error, ERROR_USAGE, "unknown event '%s' of the PMU %s; 'reckon events %s/' lists them", name,
+                pmu, pmu);
+}
+
 /* ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
 static bool parse_breakpoint(struct event *event, const struct catalogue *catalogue, const char *text,
                              GError **error)
@@ -67,7 +77,7 @@ static bool parse_slashed(struct event *event, struct catalogue *catalogue, cons
         return !*error &&
                fail(error, ERROR_USAGE, "this machine has no PMU '%s'; 'reckon doctor' lists them", parts[0]);
     if (!named && terms[0] && !terms[1] && !strchr(terms[0], '=') && !qualifier_follows_comma(terms[0]))
-        return fail_unknown(catalogue, terms[0], error);
+        return fail_unknown_on_pmu(event, catalogue, terms[0], error);
     for (char **term = terms; *term; term++)
         if (term != named && !qualifier_apply_term(event, catalogue, g_strstrip(*term), error))
             return false;
@@ -160,9 +170,9 @@ static bool parse_event(struct event *event, struct catalogue *catalogue, char *
     const char *head = words[0];
     const char *scope = strstr(head, "::");
     g_autofree char *cpu = scope ? g_strndup(head, (size_t)(scope - head)) : NULL;
-    g_autoptr(Catalogue) other = NULL;
-    if (cpu && !event_name_among(cpu, "perf ix86arch") && cpu_model_named(cpu) != catalogue->model)
-        catalogue = other = catalogue_new(cpu, NULL, error);
+    bool foreign = cpu && !event_name_among(cpu, "perf ix86arch") && cpu_model_named(cpu) != catalogue->model;
+    g_autoptr(Catalogue) other = foreign ? catalogue_new(cpu, NULL, error) : NULL;
+    catalogue = foreign ? other : catalogue;
     if (!catalogue || !parse_head(event, catalogue, scope ? scope + 2 : head, error))
         return false;
     for (char **word = words + 1; *word; word++)
@@ -201,7 +211,7 @@ static bool take_event(EventList *list, struct catalogue *catalogue, char ***ite
     ARRAY_PUSH(*list, (struct event){.name = g_strconcat(typed, shared, NULL), .leader = index});
     if (parse_event(&list->items[index], catalogue, (char **)words->pdata, shared, error))
         return true;
-    if ((*error)->code == ERROR_USAGE && !g_str_has_prefix((*error)->message, "unknown event"))
+    if (*error && (*error)->code == ERROR_USAGE && !g_str_has_prefix((*error)->message, "unknown event"))
         g_prefix_error(error, "in the event '%s': ", typed);
     return false;
 }

@@ -21,8 +21,8 @@ static struct figure real_figure(double value, const char *unit)
 {
     struct figure figure;
     bool percent = unit && *unit == '%';
-    g_snprintf(figure.text, sizeof figure.text, ABS(value) < 1e12 ? "%.2f%s" : "%.3g%s", value,
-               percent ? "%" : "");
+    bool fixed = percent ? ABS(value) < 1e12 : ABS(value) >= 1 && ABS(value) < 1e12;
+    g_snprintf(figure.text, sizeof figure.text, fixed ? "%.2f%s" : "%.3g%s", value, percent ? "%" : "");
     return figure;
 }
 
@@ -87,7 +87,8 @@ static void put_event(struct page *page, const struct totals *totals, struct lay
         page_printf(page, STYLE_PLAIN, "  ± %.2f%%", total_spread(event));
     struct ratio ratio = totals_ratio(totals, event);
     if (ratio.unit)
-        page_printf(page, STYLE_FAINT, "  %6.2f%s%s", ratio.value, *ratio.unit == '%' ? "" : " ", ratio.unit);
+        page_printf(page, STYLE_FAINT, "  %6.*f%s%s", ratio.value < 1000 ? 2 : 0, ratio.value,
+                    *ratio.unit == '%' ? "" : " ", ratio.unit);
     page_end_line(page);
 }
 
@@ -155,8 +156,4 @@ void totals_put_text(struct page *page, const struct profile *run, const struct 
         page_printf(page, STYLE_FAINT, " ± %s; means of %zu runs, ± their standard deviation",
                     time_figure((uint64_t)totals->elapsed_deviation).text, totals->runs);
     page_end_line(page);
-    if (profile_fact(run, "model")) {
-        page_put(page, STYLE_FAINT, "Model: ");
-        page_put_wrapped(page, STYLE_FAINT, profile_fact(run, "model"));
-    }
 }

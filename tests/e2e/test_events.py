@@ -101,7 +101,7 @@ def test_later_cores_agree_with_perf(reckon, program, cpu):
         pytest.skip("this needs the tables of perf 6.1, which are of the same age as libpfm4 4.13")
     Machine(reckon, program, "zen4").add_pmu("cpu", 4, {"format/event": "config:0-7"})
     pretence = {"SYSFS_PATH": reckon.environment["RECKON_SYSFS"], "PERF_CPUID": f"GenuineIntel-6-{cpu}"}
-    text = reckon.native("perf", "list", "--details", env={**pretence, "LD_PRELOAD": ""}, status=None).stdout
+    text = reckon.native("perf", "list", "--details", "pmu", env={**pretence, "LD_PRELOAD": ""}, status=None).stdout
     ours = listed(reckon, "--cpu", pretence["PERF_CPUID"])
     shifts = {"event": 0, "umask": 8, "edge": 18, "any": 21, "inv": 23, "cmask": 24}
     theirs = {}

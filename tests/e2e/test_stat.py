@@ -117,6 +117,7 @@ def test_the_kernel_describes_a_pmu(reckon, program):
     Machine(reckon, program, "zen4").add_pmu("made_up", SOFTWARE, files)
     events = run_stat(reckon, "-e", "page-faults:u,touched:u,made_up/low=0,high=1/u", "true")["events"]
     assert len({event["value"] for event in events.values()}) == 1 and events["touched:u"]["value"] > 10
+    assert "'reckon events made_up/'" in reckon("stat", "-e", "made_up/tuoched/", "true", status=125).stderr
     assert "made_up/touched/" in reckon("events", "touched").stdout
 
 
@@ -226,6 +227,8 @@ def test_a_program_that_the_engine_cannot_run(reckon, program):
 
 
 def test_a_container_that_refuses_the_system_call(reckon, program):
+    reckon.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace, which the container refuses too
+
     def stat(*arguments, status=0):
         return reckon.native(program(CONTAINER), reckon.path, "stat", *arguments, "true", status=status).stderr
 
@@ -263,6 +266,7 @@ def test_a_refusal_names_the_setting(reckon):
         ("-a --exact", "without -p, -a or -C"),
         ("-I 10 -r 2", "cannot be used with -I"),
         ("-x, --json", "cannot be used with --json"),
+        ("--metrics=", "name is missing"),
         ("-M nothing", "no metric 'nothing'"),
     ],
 )

@@ -59,6 +59,7 @@ static long open_recorded(const struct perf_event_attr *attr, int pid, int cpu, 
     return descriptor;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's is reserved
 long syscall(long number, ...)
 {
     long arguments[6];

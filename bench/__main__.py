@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import measure, sampling, scale, tables
+from . import measure, sampling, scale, tables, traces
 from .catalogue import DEFAULT_MODES, MODES, WORKLOADS, Mode, Workload, prepare
 
 NATIVE = Mode(tables.NATIVE, "")
@@ -74,7 +74,8 @@ def describe_machine() -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    workloads, modes = [*(workload.name for workload in WORKLOADS), scale.NAME], [mode.name for mode in MODES]
+    workloads = [*(workload.name for workload in WORKLOADS), scale.NAME, traces.NAME]
+    modes = [mode.name for mode in MODES]
     parser.add_argument("-w", "--workloads", nargs="+", choices=workloads, default=workloads, help="default: all")
     parser.add_argument("-m", "--modes", nargs="+", choices=modes, default=DEFAULT_MODES, help="default: %(default)s")
     parser.add_argument("-r", "--repeats", type=int, default=3, help="take the best of this many runs (default: 3)")
@@ -114,6 +115,8 @@ def main() -> int:
             print(bench.reading_table(workload))
     if scale.NAME in arguments.workloads:
         print(scale.table(bench.reckon, bench.directory, bench.repeats))
+    if traces.NAME in arguments.workloads:
+        print(traces.table(bench.reckon, bench.directory, bench.repeats))
     return bench.failed
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from . import measure, tables
 from .catalogue import Workload, binary_input, prepare
 
-SMALL_INPUT = f"{binary_input(1)} && tail -c 200000 binary-1M >binary-200K"
+NAME = "traces"
+SMALL_INPUT = f"{binary_input(1)} && tail -c 100000 binary-1M >binary-100K"
 WORKLOADS = (
-    Workload("gzip", "gzip -6 -c binary-200K", SMALL_INPUT),
-    Workload("lua", "lua5.4 -e 'local t = {} for i = 1, 30000 do t[i % 999] = tostring(i) end'"),
+    Workload("gzip", "gzip -6 -c binary-100K", SMALL_INPUT),
+    Workload("lua", "lua5.4 -e 'local t = {} for i = 1, 12000 do t[i % 999] = tostring(i) end'"),
 )
 
 

@@ -8,7 +8,6 @@ enum {
     WARM_RUNS = 3, /* enough for one that can be placed straight after its predecessor */
     MAX_EDGES = 2,
     JUMP_SIZE = 5,
-    PREFETCH_DISTANCE = 2048, /* the stream comes from another core's cache */
     SMALL_RECORD = 12,
     COMPILED_BLOCK_BITS = 5,
 };
@@ -75,7 +74,7 @@ static void add_body(struct compiler *compiler, struct numbered_plan to)
     compiler->largest_record = MAX(compiler->largest_record, to.plan->block->record_size);
     if (to.plan->block->record_size > SMALL_RECORD) {
         EMIT(job.at, "\x0f\x18"); /* prefetcht0 distance(%rbp) */
-        emit_operand(job.at, 1, X86_RBP, PREFETCH_DISTANCE);
+        emit_operand(job.at, 1, X86_RBP, STREAM_PREFETCH_DISTANCE);
     }
     cache_code_steps(&job);
     if (compiler->options->counts_references && to.plan->block->instruction_count)

@@ -5,6 +5,10 @@
 
 struct stream_space;
 
+enum {
+    STREAM_PREFETCH_DISTANCE = 2048 /* the stream comes from another core's cache */
+};
+
 /* How far a block got before a signal came. */
 struct __attribute__((packed, aligned(4))) stream_partial {
     uint64_t address;         /* of the first instruction not completed */
@@ -68,6 +72,7 @@ static inline bool stream_next(struct stream_thread *thread, const uint8_t **cur
     const uint8_t *record = *cursor;
     if (record >= end)
         return false;
+    __builtin_prefetch(record + STREAM_PREFETCH_DISTANCE);
     uint32_t number;
     memcpy(&number, record, sizeof number);
     struct stream_block *block = number < thread->block_count ? thread->blocks[number] : NULL;

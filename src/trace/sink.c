@@ -3,11 +3,15 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 size_t sink_write(struct sink *sink, const void *bytes, size_t size)
 {
-    if (sink->replaces && ftruncate(sink->descriptor, 0) != 0 && errno != EINVAL)
+    /* Closing a truncated file makes ext4 write it out, even one that was empty. */
+    struct stat status;
+    if (sink->replaces && fstat(sink->descriptor, &status) == 0 && status.st_size &&
+        ftruncate(sink->descriptor, 0) != 0)
         sink->failure = errno;
     sink->replaces = false;
     size_t done = 0;

@@ -45,6 +45,25 @@ def test_cachegrind_model_equals_cachegrind(reckon, program, geometry):
     assert values["dTLB-load-misses"] is None
 
 
+@pytest.mark.parametrize("source", ["trace/accesses.S", "trace/compiled.c", "trace/lanes.S", "trace/avx512.S"])
+def test_first_level_misses_follow_from_the_trace(reckon, program, source):
+    line, ways = 16, 2
+    sets, misses = ([], []), {"0": 0, "1": 0}
+    for record in reckon("trace", "--format", "dinero", "-o", "-", program(source)).stdout.splitlines():
+        label, address, size = record.split()
+        if label in misses:
+            first, missed = int(address, 16), False
+            for number in range(first // line, (first + min(int(size, 16), line) - 1) // line + 1):
+                recent = sets[number % len(sets)]
+                missed |= number not in recent
+                recent[:] = [number, *(other for other in recent if other != number)][:ways]
+            misses[label] += missed
+    events = simulated(reckon, f"--D1={len(sets) * ways * line},{ways},{line}", program(source))["events"]
+    values = {event["name"]: event["value"] for event in events}
+    assert values["L1-dcache-load-misses"] == misses["0"] > 0
+    assert values["L1-dcache-store-misses"] == misses["1"]
+
+
 def test_misses_and_strides_follow_from_the_code(reckon, program):
     reckon("record", "--simulate", "--model", "generic", program("simulated/patterns.c"))
     elements, rounds = 512 * 512, 200000

@@ -51,6 +51,21 @@ def test_lanes_and_rare_operands_have_their_addresses(reckon, program, source):
     assert [" ".join(f"{k}{int(a, 16) - data},{size}" for k, a, size in row) for row in found if row] == expected
 
 
+def test_masked_accesses_reach_as_far_as_the_processors(reckon, program):
+    binary = program("trace/extents.c")
+    start = int(re.search(r"^(\w+) B buffer$", reckon.native("nm", binary).stdout, re.MULTILINE)[1], 16) + 4096
+    expected = reckon.native(binary, "probe").stdout.splitlines()
+    runs = "\n".join(trace(reckon, "--function", "run_*", binary, form="text")).split("kmovq")[1:]
+    assert len(runs) == len(expected) > 200
+    found = []
+    for line, run in zip(expected, runs):
+        spans = [(int(at, 16) - start, int(size)) for size, at in re.findall(r"(\d+) at (0x\w+)", run)]
+        edges = [edge for at, size in spans if 0 <= at < 4096 for edge in (at, at + size)]
+        found.append(line.split(":")[0] + (f": {min(edges)} to {max(edges)}" if edges else ": nothing"))
+    differences = [(ours, real) for ours, real in zip(found, expected) if ours != real]
+    assert [pair for pair in differences if not re.search("broadcast.*nothing", pair[1])] == []
+
+
 @pytest.mark.parametrize(
     "command",
     [

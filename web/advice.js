@@ -6,7 +6,7 @@ import {functionName} from "./route.js";
 /** @param {import("./types.js").Finding} finding */
 function findingArticle(finding) {
   const place = finding.function >= 0 && element("p", {class: "place"},
-    functionName(finding.function, undefined, finding.address),
+    functionName(finding.function, {address: finding.address, short: true}),
     element("small", {}, finding.place), element("small", {}, finding.instruction));
   const stake = finding.shareOf &&
     [element("strong", {}, `${(100 * finding.share).toFixed(1)}%`), element("small", {}, `of ${finding.shareOf}`)];

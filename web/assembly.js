@@ -1,9 +1,10 @@
 // The pane of instructions.
 import {STEP_HEIGHT, drawArrows} from "./arrows.js";
 import {element} from "./dom.js";
-import {count, highest, inFull, percent, sum} from "./figures.js";
+import {count, counted, highest, inFull, percent, sum} from "./figures.js";
 import {costIn, hasCode} from "./profile.js";
 import {linkToCode} from "./route.js";
+import {colouredOperands} from "./syntax.js";
 
 /** @typedef {ReturnType<typeof unpackSteps>[number]} Step */
 
@@ -41,7 +42,9 @@ function jumpsOf(steps, exact) {
 /** @param {Step} step */
 function instructionText({text, callee}) {
   const [, mnemonic, operands] = /^(\S* ?)(.*)$/s.exec(text) || [];
-  const target = hasCode(callee) ? element("a", {href: linkToCode(callee), tabindex: -1}, operands) : operands;
+  const target = hasCode(callee)
+    ? element("a", {href: linkToCode(callee), tabindex: -1}, operands)
+    : colouredOperands(operands);
   return element("span", {class: "text"}, element("b", {}, mnemonic), target);
 }
 
@@ -50,19 +53,21 @@ export function assemblyPane(steps, exact, event) {
   const costs = steps.map(({cost}) => cost);
   const [whole, hottest] = [sum(costs), highest(costs)];
   const targets = new Set(steps.map(({jumpsTo}) => jumpsTo));
+  const showsRuns = exact && event.name === "instructions";
   /** @param {number} value */
-  const amount = (value) => exact ? count(value) : inFull(event, value);
-  const amounts = steps.map((step) => exact ? step.executions : step.cost);
+  const amount = (value) => showsRuns ? count(value) : inFull(event, value);
+  const amounts = steps.map((step) => showsRuns ? step.executions : step.cost);
   const rows = steps.map((step, i) => element("div",
     {class: exact && !step.executions ? "row cold" : "row", role: "option", id: `step-${i}`},
     heatCell(step.cost, whole, hottest),
-    element("span", {class: "amount"}, amounts[i] > 0 && amount(amounts[i])),
+    element("span", {class: "amount", title: exact ? `Ran ${counted(step.executions, "time")}` : ""},
+      amounts[i] > 0 && amount(amounts[i])),
     element("span", {class: "taken"}, step.taken !== undefined && percent(step.taken, step.executions)),
     element("span", {class: targets.has(i) ? "address target" : "address"}, step.address),
     instructionText(step)));
   const {drawing, width, arrowFrom} = drawArrows(jumpsOf(steps, exact));
   const titles = element("div", {class: "row titles"},
-    element("span", {class: "heat"}, "share"), element("span", {class: "amount"}, exact ? "count" : "cost"),
+    element("span", {class: "heat"}, "share"), element("span", {class: "amount"}, showsRuns ? "count" : "cost"),
     element("span", {class: "taken"}, exact && "taken"), element("span", {class: "address"}, "address"));
   const pane = element("div", {
     class: "pane assembly",

@@ -1,6 +1,6 @@
 // One function: its source beside its instructions, and its callers and callees.
 import {assemblyPane, unpackSteps} from "./assembly.js";
-import {button, element, note, onKeys, panel} from "./dom.js";
+import {button, element, kbd, note, onKeys, panel} from "./dom.js";
 import {count, inFull, percent} from "./figures.js";
 import {codeCoverageNote, hottestFirst} from "./functions.js";
 import {codeOf, costIn, functions, hasCode} from "./profile.js";
@@ -56,11 +56,14 @@ class CodeBrowser {
       Enter: () => this.follow(),
       Backspace: () => history.back(),
       h: () => this.choose(hottestStep(this.steps)),
+      H: () => this.choose(hottestStep(this.steps)),
     });
-    queueMicrotask(() => { // once the panes are in the document and have a size
+    const placed = new ResizeObserver(() => { // once the panes are in the document and have a size
+      placed.disconnect();
       this.show();
       this.assembly.pane.focus({preventScroll: true});
     });
+    placed.observe(this.assembly.pane);
   }
 
   /** @param {number} distance */
@@ -123,27 +126,39 @@ function neighboursPanel(title, neighbours, event) {
     : element("p", {class: "empty"}, "None."));
 }
 
-/** @param {import("./route.js").Route} route */
-export function codeView(route) {
+/**
+ * @param {import("./profile.js").ProfiledFunction} owner
+ * @param {import("./types.js").Code} code
+ * @param {import("./route.js").Route} route
+ */
+function codePanel(owner, code, route) {
   const {event} = route;
-  const owner = route.owner || hottestFirst(event).find(({index}) => hasCode(index));
-  const code = owner && codeOf(owner.index);
-  if (!code || !code.steps.length) {
-    return [panel(owner ? owner.name : "Code", [], note("This page has no code to show."), codeCoverageNote(event))];
-  }
-  const browser = new CodeBrowser(owner.index, code, route);
   const self = costIn(owner.self, event);
-  const cost = `${owner.object} · ${inFull(event, self)} ${event.name} · ${percent(self, event.total)} of the run`;
+  const title = element("code", {title: owner.name}, owner.name);
+  const cost = element("output", {},
+    `${owner.object} · ${inFull(event, self)} ${event.name} · ${percent(self, event.total)} of the run`);
+  if (!code.steps.length) return panel(title, [cost], note("The profile has no instructions for this function."));
+  const browser = new CodeBrowser(owner.index, code, route);
   const hottest = button("Hottest instruction", () => browser.choose(hottestStep(browser.steps)));
   const missing = code.files.some(({lines}) => lines.length) ? ""
     : code.files.length ? "Its source was not found when the profile was made."
       : "It has no line information; build it with -g to see its source.";
+  return panel(title, [cost, hottest],
+    element("div", {class: "panes"}, code.files.length > 0 && browser.source.pane, browser.assembly.pane),
+    note("Shares are of this function. Arrows move, ", kbd("Enter"), " follows a jump or call, ", kbd("Backspace"),
+      " comes back and ", kbd("H"), " finds the hottest instruction. ", missing));
+}
+
+/** @param {import("./route.js").Route} route */
+export async function codeView(route) {
+  const {event} = route;
+  const owner = route.owner || hottestFirst(event).find(({index}) => hasCode(index));
+  if (!owner || !hasCode(owner.index)) {
+    return [panel(owner ? owner.name : "Code", [], note("This page has no code to show."), codeCoverageNote(event))];
+  }
+  const code = await codeOf(owner.index);
   return [
-    panel(element("code", {title: owner.name}, owner.name), [element("output", {}, cost), hottest],
-      element("div", {class: "panes"}, code.files.length > 0 && browser.source.pane, browser.assembly.pane),
-      note("Shares are of this function. Arrows move, Enter follows a jump or call, Backspace comes back and " +
-        "H finds the hottest instruction. ", missing),
-      codeCoverageNote(event)),
+    codePanel(owner, code, route),
     code.callers && code.callees ? element("div", {class: "pair"},
       neighboursPanel("Callers", code.callers, event), neighboursPanel("Callees", code.callees, event)) : null,
   ];

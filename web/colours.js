@@ -2,9 +2,12 @@
 import {element} from "./dom.js";
 import {functions} from "./profile.js";
 
-const OBJECT_HUES = [28, 205, 150, 275, 345, 55, 180, 235, 95, 310];
+export const HUES = [58, 245, 160, 305, 10, 100, 200, 275, 130, 335];
 
-const objectsByCost = [...new Set(functions.map(({object}) => object))];
+/** @type {Map<string, number>} */
+const objectCosts = new Map();
+for (const {object, self: [cost = 0]} of functions) objectCosts.set(object, (objectCosts.get(object) || 0) + cost);
+const objectsByCost = [...objectCosts].sort((a, b) => b[1] - a[1]).map(([object]) => object);
 
 /** @param {string} text A number from 0 to 1 that depends on nothing else. */
 function scatter(text) {
@@ -19,9 +22,9 @@ function scatter(text) {
  * @param {string} [name]
  */
 export function tint(object, name) {
-  const hue = OBJECT_HUES[objectsByCost.indexOf(object) % OBJECT_HUES.length];
+  const hue = HUES[objectsByCost.indexOf(object) % HUES.length];
   const shade = name === undefined ? 0 : scatter(name) - 0.5;
-  return `--hue: ${(hue + 26 * shade).toFixed(1)}; --shade: ${shade.toFixed(2)}`;
+  return `--hue: ${(hue + 36 * shade).toFixed(1)}; --shade: ${shade.toFixed(2)}`;
 }
 
 /** @param {string} style @param {import("./dom.js").Child} label */

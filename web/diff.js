@@ -4,6 +4,7 @@ import {counted, highest, inBrief, inFull, percent} from "./figures.js";
 import {profile} from "./profile.js";
 import {functionName} from "./route.js";
 import {sortableTable} from "./table.js";
+import {totalsBySource} from "./totals.js";
 
 /** @typedef {import("./types.js").Change} Change */
 /** @typedef {import("./types.js").Diff} Diff */
@@ -26,18 +27,22 @@ function relative(change) {
 }
 
 /** @param {Diff["events"][number]} event */
-function changeCard(event) {
+function changedTotal(event) {
   const [before, after, beyondNoise] = event.change;
-  return element("div", {class: `card ${direction(event.change)}`},
-    element("h3", {}, `${event.name} (${event.source})`),
-    element("strong", {title: signed(event.change, (size) => inFull(event, size))}, relative(event.change)),
-    element("small", {}, `${inBrief(event, before)} → ${inBrief(event, after)}`,
-      before !== after && !beyondNoise && ", within sampling noise"));
+  const title = signed(event.change, (size) => inFull(event, size));
+  const noise = before !== after && !beyondNoise ? ", within sampling noise" : "";
+  return {
+    name: event.name,
+    source: event.source,
+    figure: element("strong", {class: direction(event.change), title}, relative(event.change)),
+    remark: `${inBrief(event, before)} → ${inBrief(event, after)}${noise}`,
+  };
 }
 
 /** @param {DiffRow} row */
 function changedName(row) {
-  return element("span", {}, functionName(row.function, row.name), row.text && element("small", {}, `  ${row.text}`));
+  return element("span", {}, functionName(row.function, {name: row.name, short: Boolean(row.text)}),
+    row.text && element("small", {}, `  ${row.text}`));
 }
 
 /** @param {string} title @param {import("./types.js").DiffLevel} level @param {Diff} diff @param {number} column */
@@ -61,7 +66,8 @@ function levelPanel(title, level, diff, column) {
 }
 
 /** @param {import("./route.js").Route} route */
-export function diffView({event}) {
+export function diffView(route) {
+  const {event} = route;
   const diff = /** @type {Diff} */ (profile.diff);
   const column = diff.events.findIndex(({name}) => name === event.name);
   const levels = column < 0 ? [] : [
@@ -73,7 +79,7 @@ export function diffView({event}) {
   return [
     element("p", {class: "baseline"}, "Compared with ", element("code", {}, diff.baseline || "the baseline")),
     ...diff.warnings.map(warning),
-    element("div", {class: "cards"}, diff.events.map(changeCard)),
+    totalsBySource(diff.events.map(changedTotal), route),
     ...levels.some(Boolean) ? levels : [panel("Functions", [], element("p", {class: "empty"}, verdict))],
   ];
 }

@@ -46,6 +46,11 @@ export function note(...contents) {
   return element("p", {class: "note"}, contents);
 }
 
+/** @param {string} key */
+export function kbd(key) {
+  return element("kbd", {}, key);
+}
+
 /** @param {string} text */
 export function warning(text) {
   return element("p", {class: "warning"}, text);

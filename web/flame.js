@@ -1,9 +1,10 @@
 // The flame graph, with callers above their callees.
 import {swatch, tint} from "./colours.js";
-import {button, element, note, onKeys, panel, searchBox} from "./dom.js";
+import {button, element, kbd, note, onKeys, panel, searchBox} from "./dom.js";
 import {counted, inFull, percent} from "./figures.js";
 import {placeFrames} from "./flame_layout.js";
 import {flameTree, matchingCost} from "./flame_tree.js";
+import {shortName} from "./names.js";
 import {hasCode, profile} from "./profile.js";
 import {functionName, linkTo, linkToCode} from "./route.js";
 
@@ -41,6 +42,7 @@ class FlameGraph {
       Enter: () => this.zoom(this.selected),
       Escape: () => this.zoom(this.root),
       c: () => this.openCode(this.selected),
+      C: () => this.openCode(this.selected),
     });
     this.draw();
     this.describe(this.root);
@@ -101,7 +103,7 @@ class FlameGraph {
     const facts = [`${inFull(this.event, frame.cost)} ${this.event.name}`, frame.calls && counted(frame.calls, "call"),
       frame.inlined && "inlined", frame.owner >= 0 && frame.object];
     this.details.replaceChildren(element("strong", {}, percent(frame.cost, this.root.cost)),
-      functionName(frame.owner, frame.name), element("small", {}, facts.filter(Boolean).join(" · ")));
+      functionName(frame.owner, {name: frame.name}), element("small", {}, facts.filter(Boolean).join(" · ")));
   }
 
   draw() {
@@ -125,7 +127,7 @@ class FlameGraph {
       role: "button",
       title: frame.name,
       tabindex: frame === this.zoomed ? 0 : -1,
-    }, width >= NARROWEST_LABEL && frame.name);
+    }, width >= NARROWEST_LABEL && shortName(frame.name));
     box.classList.toggle("inlined", frame.inlined);
     box.classList.toggle("match", this.matches(frame));
     box.addEventListener("click", () => frame === this.zoomed ? this.openCode(frame) : this.zoom(frame));
@@ -146,7 +148,8 @@ export function flamePanel(event, levels) {
   const cut = levels < MOST_LEVELS && flame.places.some(({level}) => level === levels - 1);
   const whole = cut && element("a", {href: linkTo({view: "flame"})}, "All levels");
   return panel("Flame graph", [flame.legend, flame.matched, search, flame.reset, whole], flame.details, flame.graph,
-    note("Click or Enter zooms, another click or C opens the code, arrows move and Esc resets. ", flameCaveat()));
+    note("Click or ", kbd("Enter"), " zooms, another click or ", kbd("C"), " opens the code, arrows move and ",
+      kbd("Esc"), " resets. ", flameCaveat()));
 }
 
 /** @param {import("./route.js").Route} route */

@@ -11,8 +11,8 @@ import {shareBar, sortableTable} from "./table.js";
 const functionOrder = {title: "Self", reversed: false};
 let functionFilter = "";
 
-/** @param {import("./types.js").ProfileEvent} event */
-function functionColumns(event) {
+/** @param {import("./types.js").ProfileEvent} event @param {boolean} short Whether to shorten names. */
+function functionColumns(event, short) {
   /** @param {ProfiledFunction} row */
   const self = (row) => costIn(row.self, event);
   /** @param {ProfiledFunction} row */
@@ -31,7 +31,7 @@ function functionColumns(event) {
     columns.push({title: "Calls", kind: "number", key: (row) => row.calls, cell: (row) => count(row.calls)});
   }
   columns.push(
-    {title: "Function", kind: "name", key: (row) => row.name, cell: (row) => functionName(row.index)},
+    {title: "Function", kind: "name", key: (row) => row.name, cell: (row) => functionName(row.index, {short})},
     {title: "Object", kind: "extra", key: (row) => row.object, cell: (row) => swatch(tint(row.object), row.object)});
   return columns;
 }
@@ -44,7 +44,8 @@ export function hottestFirst(event) {
 /** @param {import("./types.js").ProfileEvent} event @param {number} length */
 export function hottestTable(event, length) {
   const rows = hottestFirst(event).slice(0, length).filter(({self}) => costIn(self, event));
-  return sortableTable(rows, functionColumns(event), {title: "Self", reversed: false}, length);
+  const columns = functionColumns(event, true).filter(({title}) => ![event.name, "Calls"].includes(title));
+  return sortableTable(rows, columns, {title: "Self", reversed: false}, length);
 }
 
 /** @param {import("./types.js").ProfileEvent} event */
@@ -58,7 +59,7 @@ export function codeCoverageNote(event) {
 
 /** @param {import("./route.js").Route} route */
 export function functionsView({event}) {
-  const columns = functionColumns(event);
+  const columns = functionColumns(event, false);
   const holder = element("div");
   const shown = element("output");
   /** @param {string} text */

@@ -22,16 +22,18 @@ const tabs = views.map(({title}, i) => element("a", {title: `Key ${i + 1}`}, tit
 const eventChooser = element("select", {"aria-label": "Event"},
   choosableEvents.map(({name, source}) => element("option", {value: name}, `${name} (${source})`)));
 const stage = element("div");
+let latestRoute = currentRoute();
 
-function showRoute() {
-  const route = currentRoute();
+async function showRoute() {
+  const route = latestRoute = currentRoute();
   const view = views.find(({name}) => name === route.view) || views[0];
   tabs.forEach((tab, i) => {
     tab.href = linkTo({view: views[i].name});
     tab.setAttribute("aria-current", views[i] === view ? "page" : "false");
   });
   eventChooser.value = route.event.name;
-  stage.replaceChildren(element("main", {class: `${view.name}-view`}, view.draw(route)));
+  const contents = await view.draw(route);
+  if (route === latestRoute) stage.replaceChildren(element("main", {class: `${view.name}-view`}, contents));
 }
 
 function toggleTheme() {

@@ -6,11 +6,11 @@
 /** @param {string} id */
 function embedded(id) {
   const script = document.getElementById(id);
-  return script && JSON.parse(script.textContent || "");
+  return script && script.textContent || "";
 }
 
 /** @type {import("./types.js").ProfileData} */
-export const profile = embedded("profile");
+export const profile = JSON.parse(embedded("profile"));
 
 export const functions = profile.functions.map(([name, object, self, inclusive = self, calls = 0], index) =>
   ({index, name, object: profile.objects[object], self, inclusive, calls}));
@@ -30,7 +30,8 @@ export function hasCode(index) {
   return document.getElementById(`code-${index}`) !== null;
 }
 
-/** @param {number} index @returns {?import("./types.js").Code} */
+/** @param {number} index @returns {Promise<import("./types.js").Code>} */
 export function codeOf(index) {
-  return embedded(`code-${index}`);
+  const packed = Uint8Array.from(atob(embedded(`code-${index}`)), (byte) => byte.charCodeAt(0));
+  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }

@@ -1,5 +1,6 @@
 // What is shown lives in the address, so that Back works and a link leads to the same view.
 import {element} from "./dom.js";
+import {shortName} from "./names.js";
 import {choosableEvents, functions, hasCode} from "./profile.js";
 
 /** @typedef {ReturnType<typeof currentRoute>} Route */
@@ -41,10 +42,11 @@ export function linkToCode(index, address) {
 /**
  * A name, which is a link when the page holds its code.
  * @param {number} index
- * @param {string} [address]
+ * @param {{name?: string, address?: string, short?: boolean}} options
  */
-export function functionName(index, name = functions[index].name, address) {
+export function functionName(index, {name = functions[index].name, address, short} = {}) {
+  const shown = short ? shortName(name) : name;
   return hasCode(index)
-    ? element("a", {href: linkToCode(index, address), title: name}, name)
-    : element("span", {title: name}, name);
+    ? element("a", {href: linkToCode(index, address), title: name}, shown)
+    : element("span", {title: name}, shown);
 }

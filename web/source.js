@@ -2,6 +2,7 @@
 import {heatCell} from "./assembly.js";
 import {element} from "./dom.js";
 import {highest, sum} from "./figures.js";
+import {colouredSource} from "./syntax.js";
 
 /** @typedef {import("./assembly.js").Step} Step */
 
@@ -37,7 +38,7 @@ export function sourcePane(code, steps) {
       const key = lineKey({file, line});
       const row = element("div", {class: i && numbers[i - 1] !== line - 1 ? "row after-gap" : "row"},
         heatCell(costs.get(key) || 0, whole, hottest), element("span", {class: "line"}, String(line)),
-        element("span", {class: "text"}, texts.get(line) || ""));
+        element("span", {class: "text"}, colouredSource(texts.get(line) || "")));
       if (costs.has(key)) rows.set(key, row);
       else row.classList.add("cold");
       return row;

@@ -1,5 +1,5 @@
 // A track for each thread, coloured by function. A range of time narrows the table below it.
-import {swatch} from "./colours.js";
+import {HUES, swatch} from "./colours.js";
 import {button, element, note, onKeys, panel, shape} from "./dom.js";
 import {counted, duration, highest, inFull, sum} from "./figures.js";
 import {hottestFirst} from "./functions.js";
@@ -10,8 +10,8 @@ import {shareBar, sortableTable} from "./table.js";
 /** @typedef {import("./types.js").Cell} Cell */
 /** @typedef {import("./types.js").Timeline} Timeline */
 
-const TRACK_HUES = [28, 205, 150, 275, 345, 55, 180, 235];
-const UNCOLOURED = "--hue: 220; --saturation: 8%";
+const TRACK_HUES = HUES.slice(0, 8);
+const UNCOLOURED = "--hue: 260; --chroma: 0.012";
 const MOST_TICKS = 9;
 
 /**
@@ -51,7 +51,7 @@ function rangeTable(cells, event) {
   return sortableTable(rows, [
     {title: "Share", kind: "share", key: ({cost}) => cost, cell: ({cost}) => shareBar(cost, whole, dearest)},
     {title: event.name, kind: "number", key: ({cost}) => cost, cell: ({cost}) => inFull(event, cost)},
-    {title: "Function", kind: "name", key: ({name}) => name, cell: ({owner, name}) => functionName(owner, name)},
+    {title: "Function", kind: "name", key: ({name}) => name, cell: ({owner, name}) => functionName(owner, {name})},
   ], {title: "Share", reversed: false}, 15);
 }
 
@@ -128,7 +128,9 @@ export function timelineView({event}) {
   const timeline = /** @type {Timeline} */ (profile.timeline);
   const threads = timeline.threads
     .map((thread) => ({...thread, cells: thread.cells.filter(([column]) => column === event.column)}))
-    .filter(({cells}) => cells.length);
+    .map((thread) => ({...thread, total: sum(thread.cells.map((cell) => cell[3]))}))
+    .filter(({total}) => total)
+    .sort((a, b) => b.total - a.total);
   if (!threads.length) return [panel("Timeline", [], note(`${event.name} was not sampled; choose another event.`))];
 
   const coloured = hottestFirst(event).slice(0, TRACK_HUES.length)
@@ -136,14 +138,14 @@ export function timelineView({event}) {
   const peak = highest(threads.flatMap(({cells}) => [...tally(cells, ([, slice]) => slice).values()]));
   const range = new TimeRange(timeline, event, threads.flatMap(({cells}) => cells),
     threads.map(({cells}) => trackDrawing(cells, timeline.slices, peak, coloured)));
-  const names = threads.map(({name, tid, cells}) => element("div", {}, element("b", {}, name || "thread"),
-    element("small", {}, `${tid} · ${inFull(event, sum(cells.map((cell) => cell[3])))}`)));
+  const names = threads.map(({name, tid, total}) => element("div", {}, element("b", {}, name || "thread"),
+    element("small", {}, `${tid} · ${inFull(event, total)}`)));
   const legend = element("p", {class: "legend"},
-    coloured.map((owner, layer) => swatch(`--hue: ${TRACK_HUES[layer]}`, functionName(owner))),
+    coloured.map((owner, layer) => swatch(`--hue: ${TRACK_HUES[layer]}`, functionName(owner, {short: true}))),
     swatch(UNCOLOURED, "others"));
   return [
     panel("Timeline", [range.label, button("Whole run", () => range.reset())], legend,
-      element("div", {class: "timeline", style: `--track: ${threads.length > 4 ? 44 : 88}px`},
+      element("div", {class: "timeline", style: `--track: ${threads.length > 4 ? 42 : 110}px`},
         timeAxis(timeline.slices * timeline.sliceNs), element("div", {class: "threads"}, names), range.tracks),
       note(`A bar is the ${event.name} in ${duration(timeline.sliceNs)}. Drag, or use arrows and Shift, to choose ` +
         "a range. ",

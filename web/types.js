@@ -20,7 +20,9 @@
 /**
  * @typedef {object} ProfileEvent
  * @property {string} name
- * @property {string} source
+ * @property {string} source With the number of samples.
+ * @property {string} origin The source without it.
+ * @property {number} samples
  * @property {?number} total
  * @property {boolean} time Whether it counts nanoseconds.
  * @property {number} column Its place in Costs, or -1.

@@ -226,6 +226,9 @@ void call_tree_free(struct call_tree *tree)
 {
     if (!tree)
         return;
+    for (size_t i = 0; tree->calls_of && i < tree->profile->functions.count; i++)
+        g_free(tree->calls_of[i].calls.items);
+    g_free(tree->calls_of);
     g_free(tree->nodes.items);
     g_free(tree->node_of_frame);
     g_free(tree->totals);
@@ -241,24 +244,53 @@ static int compare_totals(const void *left, const void *right, void *data)
     return (a < b) - (a > b);
 }
 
+/* A call is an arc or, in a profile without them, a node. Returns false for a node that is no call. */
+static bool ends_of_call(const struct call_tree *tree, size_t call, uint32_t *caller, uint32_t *callee)
+{
+    const struct profile *profile = tree->profile;
+    if (profile->arcs.count) {
+        *caller = profile->sites.items[profile->arcs.items[call].from].function;
+        *callee = profile->sites.items[profile->arcs.items[call].to].function;
+        return true;
+    }
+    const struct call_node *node = &tree->nodes.items[call];
+    if (node->inlined || node->parent == PROFILE_NONE)
+        return false;
+    *caller = tree->nodes.items[node->parent].function;
+    *callee = node->function;
+    return true;
+}
+
+static void index_calls(struct call_tree *tree)
+{
+    const struct profile *profile = tree->profile;
+    size_t count = profile->arcs.count ? profile->arcs.count : tree->nodes.count;
+    tree->calls_of = g_new0(struct function_calls, profile->functions.count);
+    for (uint32_t call = 0, caller, callee; call < count; call++) {
+        if (!ends_of_call(tree, call, &caller, &callee))
+            continue;
+        ARRAY_PUSH(tree->calls_of[caller].calls, call);
+        if (callee != caller)
+            ARRAY_PUSH(tree->calls_of[callee].calls, call);
+    }
+}
+
 static GArray *neighbours(struct call_tree *tree, uint32_t function, bool callers)
 {
     const struct profile *profile = tree->profile;
+    if (!tree->calls_of)
+        index_calls(tree);
     struct tally tally = tally_new(profile);
-    for (size_t i = 0; i < profile->arcs.count; i++) {
-        const struct profile_arc *arc = &profile->arcs.items[i];
-        uint32_t caller = profile->sites.items[arc->from].function;
-        uint32_t callee = profile->sites.items[arc->to].function;
-        if ((callers ? callee : caller) == function)
-            tally_arc(&tally, tree, callers ? caller : callee, arc->calls, arc->costs);
-    }
-    for (size_t i = 0; i < tree->nodes.count && !profile->arcs.count; i++) {
-        const struct call_node *node = &tree->nodes.items[i];
-        if (node->inlined || node->parent == PROFILE_NONE)
+    for (size_t i = 0; i < tree->calls_of[function].calls.count; i++) {
+        uint32_t call = tree->calls_of[function].calls.items[i];
+        uint32_t caller, callee;
+        if (!ends_of_call(tree, call, &caller, &callee) || (callers ? callee : caller) != function)
             continue;
-        uint32_t caller = tree->nodes.items[node->parent].function;
-        if ((callers ? node->function : caller) == function)
-            tally_add(&tally, tree, callers ? caller : node->function, node);
+        uint32_t other = callers ? caller : callee;
+        if (profile->arcs.count)
+            tally_arc(&tally, tree, other, profile->arcs.items[call].calls, profile->arcs.items[call].costs);
+        else
+            tally_add(&tally, tree, other, &tree->nodes.items[call]);
     }
     GArray *found = g_array_new(false, false, sizeof(struct call_total));
     for (size_t i = 0; i < tree->profile->functions.count; i++)

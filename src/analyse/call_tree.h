@@ -28,12 +28,17 @@ struct call_total {
     uint64_t calls;
 };
 
+struct function_calls {
+    ARRAY(uint32_t) calls;
+};
+
 struct call_tree {
     const struct profile *profile;
     uint32_t ranking_event;
     ARRAY(struct call_node) nodes; /* each before its descendants; siblings dearest first */
     uint32_t *node_of_frame;
-    struct call_total *totals; /* by function */
+    struct call_total *totals;  /* by function */
+    struct function_calls *calls_of; /* by function, to and from it; made when first needed */
     ARRAY(uint64_t) cost_values;
 };
 

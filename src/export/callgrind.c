@@ -1,5 +1,6 @@
 #include "export/grind.h"
 
+#include "export/sampled_calls.h"
 #include "present/page.h"
 
 #include <inttypes.h>
@@ -18,8 +19,9 @@ struct writer {
     const struct grind_options *options;
     size_t width;
     GHashTable *numbers[NAME_KIND_COUNT];
-    uint64_t address, line;           /* of the last cost line */
-    uint32_t file;                    /* of the last cost line */
+    uint64_t address, line; /* of the last cost line */
+    uint32_t file;          /* of the last cost line */
+    const struct profile_site *last_caller;
     uint64_t *values, *sums, *totals; /* each of `width` values */
 };
 
@@ -138,23 +140,36 @@ static void put_sites(struct writer *writer)
  * function, so those inside a recursion cost nothing. They take a count of zero for no call at all, so one
  * that was under way when collection began counts too.
  */
+static void put_call(struct writer *writer, uint32_t from_site, uint32_t to_site, uint64_t calls,
+                     const uint64_t *outermost)
+{
+    const struct profile_site *from = &writer->profile->sites.items[from_site];
+    const struct profile_site *to = &writer->profile->sites.items[to_site];
+    enter(writer, from, writer->last_caller);
+    put_function(writer, to, (const char *[]){"cob=", "cfi=", "cfn="});
+    g_string_append_printf(writer->out, "calls=%" PRIu64 " ", MAX(calls, 1));
+    put_position(writer, to);
+    g_string_append_c(writer->out, '\n');
+    writer->options->convert(writer->options->context, NULL, outermost, writer->values);
+    put_costs(writer, from, writer->values);
+    writer->last_caller = from;
+}
+
 static void put_arcs(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    const struct profile_site *previous = NULL;
     for (size_t i = 0; i < profile->arcs.count; i++) {
         const struct profile_arc *arc = &profile->arcs.items[i];
-        const struct profile_site *from = &profile->sites.items[arc->from];
-        const struct profile_site *to = &profile->sites.items[arc->to];
-        enter(writer, from, previous);
-        put_function(writer, to, (const char *[]){"cob=", "cfi=", "cfn="});
-        g_string_append_printf(writer->out, "calls=%" PRIu64 " ", MAX(arc->calls, 1));
-        put_position(writer, to);
-        g_string_append_c(writer->out, '\n');
-        writer->options->convert(writer->options->context, NULL, profile_costs(profile, arc->outermost),
-                                 writer->values);
-        put_costs(writer, from, writer->values);
-        previous = from;
+        put_call(writer, arc->from, arc->to, arc->calls, profile_costs(profile, arc->outermost));
+    }
+}
+
+static void put_sampled_calls(struct writer *writer)
+{
+    g_autoptr(GPtrArray) calls = sampled_calls(writer->profile);
+    for (size_t i = 0; i < calls->len; i++) {
+        const struct sampled_call *call = calls->pdata[i];
+        put_call(writer, call->from, call->to, 0, call->outermost);
     }
 }
 
@@ -183,7 +198,10 @@ void callgrind_write(GString *out, const struct profile *profile, const struct g
     put_header(out, profile, options);
     size_t body = out->len;
     put_sites(&writer);
-    put_arcs(&writer);
+    if (profile->arcs.count)
+        put_arcs(&writer);
+    else
+        put_sampled_calls(&writer);
 
     g_autoptr(GString) totals = g_string_new(NULL);
     grind_put_values(totals, writer.totals, width);

@@ -4,6 +4,7 @@
  */
 #include "analyse/names.h"
 #include "export/export.h"
+#include "export/shown_text.h"
 #include "export/stacks.h"
 #include "present/figure.h"
 #include "present/json.h"
@@ -22,7 +23,7 @@ static const char *const FRAME_COLUMNS[] = {
 static const char *const FUNCTION_COLUMNS[] = {"name",         "resource", "fileName",      "lineNumber",
                                                "columnNumber", "isJS",     "relevantForJS", NULL};
 static const char *const RESOURCE_COLUMNS[] = {"name", "type", "lib", "host", NULL};
-static const char *const SAMPLE_COLUMNS[] = {"stack", "time", "weight", NULL};
+static const char *const SAMPLE_COLUMNS[] = {"stack", "time", "weight", "threadCPUDelta", NULL};
 static const char *const MARKER_COLUMNS[] = {"name",  "data",     "startTime", "endTime",
                                              "phase", "category", NULL};
 static const char *const SYMBOL_COLUMNS[] = {"name", "address", "functionSize", "libIndex", NULL};
@@ -30,6 +31,7 @@ static const char *const SYMBOL_COLUMNS[] = {"name", "address", "functionSize", 
 struct track {
     const struct profile *profile;
     const struct stacks *stacks;
+    bool timed; /* costs are nanoseconds */
     json_t *thread;
     GHashTable *known_stacks, *known_functions, *known_objects; /* each gives a row plus one */
 };
@@ -57,7 +59,7 @@ static int add_row(struct track *track, const char *name, const char *const *col
 static json_t *add_string(struct track *track, const char *text)
 {
     json_t *strings = json_object_get(track->thread, "stringArray");
-    json_array_append_new(strings, json_text(text));
+    json_array_append_new(strings, json_shown_text(text));
     return json_count(json_array_size(strings) - 1);
 }
 
@@ -125,9 +127,12 @@ static int add_stack(struct track *track, uint32_t node)
     return row;
 }
 
-static void add_sample(struct track *track, uint32_t node, double time, double weight)
+/* The profiler draws a thread's activity, and chooses which threads to show, by the CPU time of samples. */
+static void add_sample(struct track *track, uint32_t node, double time, uint64_t cost)
 {
-    add_row(track, "samples", SAMPLE_COLUMNS, json_pack("[iff]", add_stack(track, node), time, weight));
+    double weight = (double)cost / (track->timed ? NS_PER_MS : 1);
+    add_row(track, "samples", SAMPLE_COLUMNS,
+            json_pack("[iffo]", add_stack(track, node), time, weight, json_count(cost)));
 }
 
 static struct track begin_track(const struct profile *profile, const struct stacks *stacks, const char *name,
@@ -137,17 +142,18 @@ static struct track begin_track(const struct profile *profile, const struct stac
     g_autofree char *pid = g_strdup_printf("%u", process ? process->pid : 0);
     json_t *samples = new_table(SAMPLE_COLUMNS);
     json_object_set_new(samples, "weightType", json_string(timed ? "tracing-ms" : "samples"));
-    json_t *thread =
-        json_pack("{so so ss ss so sb si sn si sn s[] s[] so so so so so so so}", "name", json_text(name),
-                  "processName", json_text(process && process->name ? process->name : name), "processType",
-                  "default", "pid", pid, "tid", json_count(task ? task->tid : 0), "isMainThread",
-                  !task || task->tid == process->pid, "processStartupTime", 0, "processShutdownTime",
-                  "registerTime", 0, "unregisterTime", "pausedRanges", "stringArray", "samples", samples,
-                  "stackTable", new_table(STACK_COLUMNS), "frameTable", new_table(FRAME_COLUMNS), "funcTable",
-                  new_table(FUNCTION_COLUMNS), "resourceTable", new_table(RESOURCE_COLUMNS), "markers",
-                  new_table(MARKER_COLUMNS), "nativeSymbols", new_table(SYMBOL_COLUMNS));
+    json_t *thread = json_pack(
+        "{so so ss ss so sb si sn si sn s[] s[] so so so so so so so}", "name", json_shown_text(name),
+        "processName", json_shown_text(process && process->name ? process->name : name), "processType",
+        "default", "pid", pid, "tid", json_count(task ? task->tid : 0), "isMainThread",
+        !task || task->tid == process->pid, "processStartupTime", 0, "processShutdownTime", "registerTime", 0,
+        "unregisterTime", "pausedRanges", "stringArray", "samples", samples, "stackTable",
+        new_table(STACK_COLUMNS), "frameTable", new_table(FRAME_COLUMNS), "funcTable",
+        new_table(FUNCTION_COLUMNS), "resourceTable", new_table(RESOURCE_COLUMNS), "markers",
+        new_table(MARKER_COLUMNS), "nativeSymbols", new_table(SYMBOL_COLUMNS));
     return (struct track){profile,
                           stacks,
+                          timed,
                           thread,
                           g_hash_table_new(NULL, NULL),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -178,7 +184,7 @@ static bool put_timelines(GString *out, const struct profile *profile, const str
             tracks[sample->thread] =
                 begin_track(profile, stacks, task->name ? task->name : "thread", task, timed);
         add_sample(&tracks[sample->thread], stacks->node_of_frame[sample->frame],
-                   (double)sample->time_ns / NS_PER_MS, (double)sample->period / (timed ? NS_PER_MS : 1));
+                   (double)sample->time_ns / NS_PER_MS, sample->period);
         any = true;
     }
     for (size_t i = 0; i < profile->threads.count; i++)
@@ -195,7 +201,7 @@ static void put_sums(GString *out, const struct profile *profile, const struct s
     struct track track = begin_track(profile, stacks, name, NULL, timed);
     for (uint32_t i = 0; i < stacks->nodes.count; i++)
         if (stacks->nodes.items[i].self)
-            add_sample(&track, i, i, (double)stacks->nodes.items[i].self / (timed ? NS_PER_MS : 1));
+            add_sample(&track, i, i, stacks->nodes.items[i].self);
     end_track(&track, out);
 }
 
@@ -211,18 +217,19 @@ static json_t *describe(const struct profile *profile, const struct profile_even
         const char *name = object_name(profile, i);
         const char *path = profile->objects.items[i].path;
         json_array_append_new(libraries,
-                              json_pack("{so so so so ss ss so}", "name", json_text(name), "debugName",
-                                        json_text(name), "path", json_text(path), "debugPath",
-                                        json_text(path), "arch", "x86_64", "breakpadId", "", "codeId",
-                                        json_text(profile->objects.items[i].build_id)));
+                              json_pack("{so so so so ss ss so}", "name", json_shown_text(name), "debugName",
+                                        json_shown_text(name), "path", json_shown_text(path), "debugPath",
+                                        json_shown_text(path), "arch", "x86_64", "breakpadId", "", "codeId",
+                                        json_shown_text(profile->objects.items[i].build_id)));
     }
     return json_pack(
-        "{s{si si so sf si si sb sb sb sb s[] s[{ss ss s[s]}]} so}", "meta", "version", GECKO_VERSION,
-        "preprocessedProfileVersion", PROCESSED_VERSION, "product", json_text(product), "interval",
-        paced ? (double)event->total / (double)event->samples / NS_PER_MS : 1, "startTime", 0, "processType",
-        0, "symbolicated", true, "usesOnlyOneStackType", true, "doesNotUseFrameImplementation", true,
-        "sourceCodeIsNotOnSearchfox", true, "markerSchema", "categories", "name", "Other", "color", "grey",
-        "subcategories", "Other", "libs", libraries);
+        "{s{si si so sf si si sb sb sb sb s[] s[{ss ss s[s]}] s{ss ss ss}} so}", "meta", "version",
+        GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product", json_shown_text(product),
+        "interval", paced ? (double)event->total / (double)event->samples / NS_PER_MS : 1, "startTime", 0,
+        "processType", 0, "symbolicated", true, "usesOnlyOneStackType", true, "doesNotUseFrameImplementation",
+        true, "sourceCodeIsNotOnSearchfox", true, "markerSchema", "categories", "name", "Other", "color",
+        "grey", "subcategories", "Other", "sampleUnits", "time", "ms", "eventDelay", "ms", "threadCPUDelta",
+        event_is_time(event) ? "ns" : "variable CPU cycles", "libs", libraries);
 }
 
 bool export_firefox(GString *out, const struct export_request *request, GError **error G_GNUC_UNUSED)

@@ -16,7 +16,7 @@ static void write_selected(GString *out, const struct export_request *request,
 {
     const struct selection *selection = &request->selection;
     g_auto(GStrv) names = g_new0(char *, selection->count + 1);
-    g_auto(GStrv) descriptions = g_new0(char *, selection->count + 1);
+    g_auto(GStrv) descriptions = g_new0(char *, selection->count + 2);
     for (size_t i = 0; i < selection->count; i++) {
         const struct profile_event *event = &request->profile->events.items[selection->events[i]];
         /* The annotators' options give meaning to commas and colons. */
@@ -24,6 +24,9 @@ static void write_selected(GString *out, const struct export_request *request,
         g_autofree char *source = describe_source(event);
         descriptions[i] = g_strdup_printf("%s: %s", names[i], source);
     }
+    if (write == callgrind_write && !request->profile->arcs.count && profile_has_call_graph(request->profile))
+        descriptions[selection->count] =
+            g_strdup("Calls: not counted by sampling; each call site shows as one");
     write(out, request->profile,
           &(struct grind_options){.names = (const char *const *)names,
                                   .convert = pick_selected,

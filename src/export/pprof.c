@@ -1,11 +1,13 @@
-/* pprof's profile.proto, compressed with gzip. A location is a site, and a mapping an object; ids start at 1.
+/*
+ * pprof's profile.proto, compressed with gzip. A mapping is an object. Locations are the sites, then the
+ * functions as a whole, for exact frames, and then one for the callees of closed frames. Ids start at 1.
  */
 #include "export/export.h"
+#include "export/gzip.h"
 #include "export/protobuf.h"
 #include "export/stacks.h"
 #include "present/figure.h"
 
-#include <libdeflate.h>
 #include <string.h>
 
 /* Field numbers, by message. */
@@ -16,7 +18,11 @@ enum {
     PROFILE_LOCATION,
     PROFILE_FUNCTION,
     PROFILE_STRING,
-    PROFILE_COMMENT = 13,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION,
+    PROFILE_PERIOD_TYPE,
+    PROFILE_PERIOD,
+    PROFILE_COMMENT,
     PROFILE_DEFAULT_TYPE
 };
 enum {
@@ -53,7 +59,8 @@ enum {
 };
 
 enum {
-    FASTEST_COMPRESSION = 1
+    FASTEST_COMPRESSION = 1,
+    NS_PER_SECOND = 1000000000,
 };
 
 struct writer {
@@ -99,21 +106,42 @@ static uint64_t add_function(struct writer *writer, const char *name, const char
     return id;
 }
 
+static void put_type(struct writer *writer, unsigned field, const struct profile_event *event)
+{
+    protobuf_put_number(writer->message, TYPE_NAME, add_string(writer, event->name));
+    protobuf_put_number(writer->message, TYPE_UNIT,
+                        add_string(writer, event_is_time(event) ? "nanoseconds" : "count"));
+    protobuf_move(writer->out, field, writer->message);
+}
+
 static void put_types(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    const struct profile_event *events = writer->profile->events.items;
     for (size_t i = 0; i < writer->selection->count; i++) {
-        const struct profile_event *event = &profile->events.items[writer->selection->events[i]];
-        protobuf_put_number(writer->message, TYPE_NAME, add_string(writer, event->name));
-        protobuf_put_number(writer->message, TYPE_UNIT,
-                            add_string(writer, event_is_time(event) ? "nanoseconds" : "count"));
-        protobuf_move(writer->out, PROFILE_SAMPLE_TYPE, writer->message);
+        const struct profile_event *event = &events[writer->selection->events[i]];
+        put_type(writer, PROFILE_SAMPLE_TYPE, event);
         g_autofree char *source = describe_source(event);
         g_autofree char *comment = g_strdup_printf("%s: %s", event->name, source);
         protobuf_put_number(writer->out, PROFILE_COMMENT, add_string(writer, comment));
-        if (!i)
-            protobuf_put_number(writer->out, PROFILE_DEFAULT_TYPE, add_string(writer, event->name));
     }
+    const struct profile_event *first = &events[writer->selection->events[0]];
+    protobuf_put_number(writer->out, PROFILE_DEFAULT_TYPE, add_string(writer, first->name));
+    put_type(writer, PROFILE_PERIOD_TYPE, first);
+    protobuf_put_number(writer->out, PROFILE_PERIOD, first->samples ? first->total / first->samples : 1);
+}
+
+/* Continuous-profiling servers file a profile under these. */
+static void put_times(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const char *fact = profile_fact(profile, "started");
+    g_autoptr(GDateTime) started = fact ? g_date_time_new_from_iso8601(fact, NULL) : NULL;
+    if (started)
+        protobuf_put_number(writer->out, PROFILE_TIME,
+                            (uint64_t)g_date_time_to_unix(started) * NS_PER_SECOND);
+    if (profile->samples.count)
+        protobuf_put_number(writer->out, PROFILE_DURATION,
+                            profile->samples.items[profile->samples.count - 1].time_ns);
 }
 
 /* Every mapping is marked as having its names, so that pprof does not look for the file. */
@@ -138,12 +166,11 @@ static void put_mappings(struct writer *writer)
 }
 
 /* Its lines go from the innermost inlined call outwards. */
-static void put_location(struct writer *writer, uint32_t index)
+static void put_location(struct writer *writer, uint64_t id, const struct profile_site *site)
 {
     const struct profile *profile = writer->profile;
-    const struct profile_site *site = &profile->sites.items[index];
     const struct profile_function *function = &profile->functions.items[site->function];
-    protobuf_put_number(writer->message, LOCATION_ID, index + UINT64_C(1));
+    protobuf_put_number(writer->message, LOCATION_ID, id);
     protobuf_put_number(writer->message, LOCATION_MAPPING, site->object + UINT64_C(1));
     protobuf_put_number(writer->message, LOCATION_ADDRESS, site->address);
     uint32_t location = site->location;
@@ -162,10 +189,41 @@ static void put_location(struct writer *writer, uint32_t index)
     protobuf_move(writer->out, PROFILE_LOCATION, writer->message);
 }
 
-/* Has the selected events whose bits are set in `wanted`. */
-static void put_sample(struct writer *writer, const struct profile_frame *frame, uint64_t wanted)
+static uint64_t function_location(const struct profile *profile, size_t function)
 {
-    const uint64_t *costs = profile_costs(writer->profile, frame->costs);
+    return profile->sites.count + function + 1;
+}
+
+static uint64_t left_out_location(const struct profile *profile)
+{
+    return function_location(profile, profile->functions.count);
+}
+
+static void put_locations(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    for (size_t i = 0; i < profile->sites.count; i++)
+        put_location(writer, i + 1, &profile->sites.items[i]);
+    if (!profile->arcs.count)
+        return;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        put_location(writer, function_location(profile, i),
+                     &(struct profile_site){function->address, function->object, .function = i,
+                                            .location = function->location});
+    }
+    protobuf_put_number(writer->message, LOCATION_ID, left_out_location(profile));
+    protobuf_put_number(writer->inner, LINE_FUNCTION, add_function(writer, CALLEES_LEFT_OUT, NULL, NULL));
+    protobuf_move(writer->message, LOCATION_LINE, writer->inner);
+    protobuf_move(writer->out, PROFILE_LOCATION, writer->message);
+}
+
+/* Has the selected events whose bits are set in `wanted`. */
+static void put_sample(struct writer *writer, const struct profile_frame *frame, uint64_t wanted,
+                       bool by_function)
+{
+    const struct profile *profile = writer->profile;
+    const uint64_t *costs = profile_costs(profile, frame->costs);
     bool any = false;
     for (size_t i = 0; i < writer->selection->count; i++) {
         uint64_t value = wanted >> i & 1 ? costs[writer->selection->events[i]] : 0;
@@ -177,9 +235,13 @@ static void put_sample(struct writer *writer, const struct profile_frame *frame,
         return;
     }
     protobuf_move(writer->message, SAMPLE_VALUES, writer->inner);
-    for (; frame;
-         frame = frame->parent == PROFILE_NONE ? NULL : &writer->profile->frames.items[frame->parent])
-        protobuf_put_varint(writer->inner, frame->site + UINT64_C(1));
+    if (frame->closed && by_function)
+        protobuf_put_varint(writer->inner, left_out_location(profile));
+    for (; frame; frame = frame->parent == PROFILE_NONE ? NULL : &profile->frames.items[frame->parent])
+        protobuf_put_varint(writer->inner,
+                            by_function
+                                ? function_location(profile, profile->sites.items[frame->site].function)
+                                : frame->site + UINT64_C(1));
     protobuf_move(writer->message, SAMPLE_LOCATIONS, writer->inner);
     protobuf_move(writer->out, PROFILE_SAMPLE, writer->message);
 }
@@ -191,26 +253,10 @@ static void put_samples(struct writer *writer)
     for (size_t i = 0; i < writer->selection->count; i++)
         in_frames |= (uint64_t)frames_hold_event(profile, writer->selection->events[i]) << i;
     for (size_t i = 0; i < profile->frames.count; i++)
-        put_sample(writer, &profile->frames.items[i], in_frames);
-    for (uint32_t i = 0; i < profile->sites.count; i++) {
+        put_sample(writer, &profile->frames.items[i], in_frames, profile->arcs.count > 0);
+    for (uint32_t i = 0; i < profile->sites.count; i++)
         put_sample(writer, &(struct profile_frame){PROFILE_NONE, i, .costs = profile->sites.items[i].costs},
-                   ~in_frames);
-        put_location(writer, i);
-    }
-}
-
-static bool compress(GString *out, const GString *plain, GError **error)
-{
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION);
-    if (!compressor)
-        return fail(error, ERROR_SYSTEM, "there is not enough memory to compress the profile");
-    size_t start = out->len;
-    size_t room = libdeflate_gzip_compress_bound(compressor, plain->len);
-    g_string_set_size(out, start + room);
-    g_string_truncate(
-        out, start + libdeflate_gzip_compress(compressor, plain->str, plain->len, out->str + start, room));
-    libdeflate_free_compressor(compressor);
-    return true;
+                   ~in_frames, false);
 }
 
 bool export_pprof(GString *out, const struct export_request *request, GError **error)
@@ -223,7 +269,9 @@ bool export_pprof(GString *out, const struct export_request *request, GError **e
     struct writer writer = {request->profile, &request->selection, plain, message, inner, strings, functions};
     add_string(&writer, "");
     put_types(&writer);
+    put_times(&writer);
     put_mappings(&writer);
+    put_locations(&writer);
     put_samples(&writer);
-    return compress(out, plain, error);
+    return gzip_append(out, plain, FASTEST_COMPRESSION, error);
 }

@@ -14,11 +14,22 @@ static void add_tree(struct stacks *stacks, const struct profile *profile, uint3
 {
     g_autoptr(CallTree) tree = call_tree_new(
         profile, event, profile_has_call_graph(profile) ? CALL_TREE_INLINED : CALL_TREE_FUNCTIONS);
-    for (const struct call_node *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count;
-         node++)
-        ARRAY_PUSH(stacks->nodes, (struct stack){node->name, node->function, node->parent, node->depth,
-                                                 call_tree_costs(tree, node->self)[event],
-                                                 call_tree_costs(tree, node->inclusive)[event]});
+    g_autofree uint32_t *places = g_new(uint32_t, tree->nodes.count + 1);
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const struct call_node *node = &tree->nodes.items[i];
+        uint64_t self = call_tree_costs(tree, node->self)[event];
+        places[i] = stacks->nodes.count;
+        ARRAY_PUSH(stacks->nodes,
+                   (struct stack){node->name, node->function,
+                                  node->parent == PROFILE_NONE ? PROFILE_NONE : places[node->parent],
+                                  node->depth, node->closed ? 0 : self,
+                                  call_tree_costs(tree, node->inclusive)[event]});
+        if (node->closed)
+            ARRAY_PUSH(stacks->nodes, (struct stack){CALLEES_LEFT_OUT, node->function, places[i],
+                                                     node->depth + 1, self, self});
+    }
+    for (size_t i = 0; i < profile->frames.count; i++)
+        tree->node_of_frame[i] = places[tree->node_of_frame[i]];
     stacks->node_of_frame = g_steal_pointer(&tree->node_of_frame);
 }
 

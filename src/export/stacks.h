@@ -1,8 +1,10 @@
-/* The call tree of one event, for formats that hold stacks. Without a call graph, every function is a root.
- */
+/* The call tree of one event, for formats of stacks. Without a call graph, every function is a root. */
 #pragma once
 
 #include "analyse/call_tree.h"
+
+/* The one child of a closed frame. It takes that frame's whole cost, of which its own share is unknown. */
+#define CALLEES_LEFT_OUT "[callees left out]"
 
 struct stack {
     const char *name;
@@ -13,7 +15,7 @@ struct stack {
 };
 
 struct stacks {
-    ARRAY(struct stack) nodes; /* each before its descendants; siblings dearest first */
+    ARRAY(struct stack) nodes; /* in preorder */
     uint32_t *node_of_frame;   /* NULL when the profile's frames do not hold the event */
     uint64_t total;
 };

@@ -1,6 +1,11 @@
 #include "analyse/destination.h"
 #include "view/screens.h"
 
+enum {
+    LEAST_CODE_WIDTH = 64, /* with the share, the count and the marks */
+    EVENT_WIDTH = 12,
+};
+
 static uint64_t cost_of(const struct annotation *annotation, uint32_t step)
 {
     return step_cost(annotation->listing.profile, &annotation->listing.steps.items[step], annotation->event);
@@ -37,7 +42,10 @@ static void lay_out(struct browser *browser, struct screen *screen)
     page_end_line(&sheet->page);
     sheet->pinned = sheet_collect(sheet) + 1;
 
-    struct annotate_view view = {browser->annotation, &browser->selection, browser->style};
+    struct selection shown = browser->selection;
+    if (terminal_width() < LEAST_CODE_WIDTH + (shown.count - 1) * EVENT_WIDTH)
+        shown.count = 1;
+    struct annotate_view view = {browser->annotation, &shown, browser->style};
     uint64_t whole = browser->shares_of_run ? browser_event(browser)->total : browser->annotation->cost;
     g_free(browser->map.step_starts);
     browser->map = code_lines_put_mapped(&sheet->page, &view, whole);
@@ -125,8 +133,7 @@ static void go_by_heat(struct browser *browser, int key)
         browser_move(browser, sheet_find_subject(&browser->sheet, step), true);
 }
 
-/* A match in a source line selects the instruction under it, so a backward search starts above those lines.
- */
+/* A match in source selects the instruction under it, so a backward search starts above those lines. */
 static void search_again(struct browser *browser, int key)
 {
     const struct sheet *sheet = &browser->sheet;
@@ -191,14 +198,16 @@ static const struct binding bindings[] = {
     {"p", "Show shares of the run or of the function", {'p'}, toggle},
     {"M", "Switch between AT&T and Intel syntax", {'M'}, toggle},
     {"< >", "Scroll sideways", {'<', '>'}, scroll_sideways},
-    {"share",
-     .meaning = "The instruction's part of the cost; a column named after an event is the cost itself"},
+    {"share", .meaning = "The instruction's part of the cost; a column named after an event, shown when "
+                         "there is room, is the cost itself"},
     {"count", .meaning = "How often it ran; exact profiles only"},
     {"taken", .meaning = "How often a conditional branch jumped; exact profiles only"},
     {"10:", .meaning = "A jump target, by its hexadecimal offset in the function"},
     {"↑ ↓ → ←", .meaning = "A jump back, a jump forward, a call or other jump, a return"},
     {"└─▶", .meaning = "Where the selected jump leads"},
     {"╭ ├ ┊ ╰", .meaning = "A loop, its header, code that is not part of it, and its end"},
+    {"[stride 8]",
+     .meaning = "The usual step in bytes of a hot load or store, or [irregular]; simulated profiles only"},
     {0},
 };
 

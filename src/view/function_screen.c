@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+enum {
+    LEAST_NAME_WIDTH = 24,
+    FIRST_COLUMNS_WIDTH = 22, /* the share and the cost in the first event */
+    CALL_COLUMNS_WIDTH = 19,
+    BRIEF_WIDTH = 6,
+};
+
 static uint64_t inclusive_of(const struct browser *browser, const struct breakdown_row *row)
 {
     const struct call_tree *tree = browser->tree;
@@ -82,28 +89,48 @@ static void add_sorting_column(const struct browser *browser, struct table *tabl
     table_add_column(table, kind, title);
 }
 
-static void add_columns(const struct browser *browser, struct table *table)
+static const char *event_title(const struct browser *browser, size_t column)
+{
+    return selection_title(&browser->selection,
+                           &browser->profile->events.items[browser->selection.events[column]]);
+}
+
+/* How many of the selected events leave room for names. */
+static size_t events_that_fit(const struct browser *browser)
+{
+    size_t width = LEAST_NAME_WIDTH + FIRST_COLUMNS_WIDTH + (browser->tree ? CALL_COLUMNS_WIDTH : 0);
+    size_t count = 1;
+    for (; count < browser->selection.count; count++) {
+        width += MAX(strlen(event_title(browser, count)), BRIEF_WIDTH) + 2;
+        if (width > terminal_width())
+            break;
+    }
+    return count;
+}
+
+static void add_columns(const struct browser *browser, struct table *table, size_t events)
 {
     add_sorting_column(browser, table, COLUMN_NUMBER, "self", ORDER_SELF);
-    for (size_t i = 0; i < browser->selection.count; i++)
-        table_add_column(table, COLUMN_NUMBER,
-                         browser->profile->events.items[browser->selection.events[i]].name);
+    for (size_t i = 0; i < events; i++)
+        table_add_column(table, COLUMN_NUMBER, event_title(browser, i));
     add_sorting_column(browser, table, COLUMN_NUMBER, "inclusive", ORDER_INCLUSIVE);
     add_sorting_column(browser, table, COLUMN_NUMBER, "calls", ORDER_CALLS);
     add_sorting_column(browser, table, COLUMN_NAME, "function", ORDER_NAME);
     add_sorting_column(browser, table, COLUMN_EXTRA, "object", ORDER_OBJECT);
 }
 
-static void add_row(const struct browser *browser, struct table *table, const struct breakdown_row *row)
+static void add_row(const struct browser *browser, struct table *table, size_t events,
+                    const struct breakdown_row *row)
 {
     uint64_t total = browser_event(browser)->total;
     uint64_t calls = calls_of(browser, row);
     table_add_cell(table, heat_style(row->rank, total), figure_percent(row->rank, total).text);
-    for (size_t i = 0; i < browser->selection.count; i++) {
-        uint32_t event = browser->selection.events[i];
-        uint64_t cost = breakdown_costs(browser->functions, row->costs)[event];
+    for (size_t i = 0; i < events; i++) {
+        uint32_t index = browser->selection.events[i];
+        const struct profile_event *event = &browser->profile->events.items[index];
+        uint64_t cost = breakdown_costs(browser->functions, row->costs)[index];
         table_add_cell(table, STYLE_PLAIN,
-                       figure_of_event(&browser->profile->events.items[event], cost).text);
+                       (i && !event_is_time(event) ? figure_brief(cost) : figure_of_event(event, cost)).text);
     }
     table_add_cell(table, STYLE_PLAIN,
                    browser->tree ? figure_percent(inclusive_of(browser, row), total).text : "");
@@ -120,9 +147,10 @@ static void lay_out(struct browser *browser, struct screen *screen G_GNUC_UNUSED
     sheet->pinned = sheet_collect(sheet) + (rows->len > 0);
 
     g_auto(Table) table = {0};
-    add_columns(browser, &table);
+    size_t events = events_that_fit(browser);
+    add_columns(browser, &table, events);
     for (size_t i = 0; i < rows->len; i++)
-        add_row(browser, &table, rows->pdata[i]);
+        add_row(browser, &table, events, rows->pdata[i]);
     table_put(&table, &sheet->page);
     sheet_collect(sheet);
     for (size_t i = 0; i < rows->len; i++)
@@ -184,6 +212,9 @@ static const struct binding bindings[] = {
      change_order},
     {"self",
      .meaning = "The share of the run spent in the function's own instructions, then that cost itself"},
+    {"L1d-load",
+     .meaning =
+         "Further events, as far as the width allows. L1d, L1i, LLC, dTLB and br-miss are simulated misses"},
     {"inclusive", .meaning = "The share with all that it called; needs a profile recorded with -g"},
     {"calls", .meaning = "How often it was called; needs an exact profile recorded with -g"},
     {"object", .meaning = "The executable or library that holds it"},

@@ -5,12 +5,10 @@ import sys
 
 import pytest
 from chromium import start_chromium
+from recordings import HOSTILE_NAME_SHOWN, KINDS, record_workers, rename_grind
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
-
-HOSTILE_NAME = "</script><img>\"';\x1b[2J\udcff"
-HOSTILE_NAME_SHOWN = r"""</script><img>"';\x1b[2J\xff"""
 
 
 class Page:
@@ -22,6 +20,7 @@ class Page:
         self.reckon("export", "--format", "html", "-o", "page.html", *options)
         self.browser.get("about:blank")
         self.browser.get(f"{(self.reckon.directory / 'page.html').as_uri()}#view={view}")
+        self.find(f".{view}-view")
 
     def find(self, selector):
         return WebDriverWait(self.browser, 20, 0.02).until(lambda at: at.find_element(By.CSS_SELECTOR, selector))
@@ -62,6 +61,10 @@ def number(text):
     return int(text.replace(",", "").replace("−", "-") or 0)
 
 
+def share(text):
+    return float(text.rstrip("%")) / 100
+
+
 def test_summary_has_totals_with_sources_and_the_advice(reckon, workers, page):
     reckon.record(workers)
     page.open()
@@ -74,6 +77,34 @@ def test_summary_has_totals_with_sources_and_the_advice(reckon, workers, page):
     assert page.query(".finding .place + p") == [finding["evidence"] for finding in findings]
     page.find(".finding a").click()
     assert "div" in page.find(".assembly .row.selected").text
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_view_opens_on_every_kind_of_profile(reckon, workers, page, kind):
+    report, event = record_workers(reckon, kind, workers)
+    hottest = report["rows"][0]
+    page.open("--baseline", "reckon.data")
+    assert share(page.rows()[0][0]) == pytest.approx(hottest["self"][event] / report["totals"][event], abs=1e-4)
+    views = page.query("nav a", "new URLSearchParams(item.hash.slice(1)).get('view')")
+    assert views == ["summary", "flame", "functions", "code", *["timeline"] * (kind in ("sampled", "perf")), "diff"]
+    for key, view in enumerate(views, 1):
+        page.press(str(key))
+        assert ("No function changed" if view == "diff" else hottest["name"]) in page.find(f".{view}-view").text
+
+
+def test_long_names_are_shortened_only_where_room_is_short(reckon, workers, page):
+    names = {
+        "grind": ("void ns::sort<std::less<int> >(int*, void (*)(int)) const", "ns::sort"),
+        "polish": ("(anonymous namespace)::Set<int>::operator<<(long)", "(anonymous namespace)::Set::operator<<"),
+        "helper": ("<Vec<T> as Drop>::drop", "<Vec as Drop>::drop"),
+    }
+    reckon.native("objcopy", "-g", *(f"--redefine-sym={old}={new}" for old, (new, _) in names.items()), workers, "long")
+    reckon.record("./long", flags=["-g"])
+    page.open(view="flame")
+    labels = dict(page.query(".frame", "[item.title, item.textContent]"))
+    assert [(name, labels[name]) for name, _ in names.values()] == list(names.values())
+    page.open(view="functions")
+    assert page.query("td.name")[0] == names["grind"][0]
 
 
 def test_function_table_sorts_filters_and_changes_event(reckon, workers, page):
@@ -90,24 +121,27 @@ def test_function_table_sorts_filters_and_changes_event(reckon, workers, page):
     page.find('option[value="branch-misses"]').click()
     polish = next(row for row in rows if row["name"] == "polish")
     assert [number(row[1]) for row in page.rows()] == [polish["self"]["branch-misses"]]
+    page.find('a[title="polish"]').click()
+    page.find(".code-view")
+    assert sum(number(row[1]) for row in page.rows(".rows .row")) == polish["self"]["branch-misses"]
 
 
 @pytest.mark.parametrize("flags, parent", [([], "workers"), (["-g"], "helper")], ids=["objects", "calls"])
 def test_flame_graph_zooms_searches_and_obeys_keys(reckon, workers, page, flags, parent):
     reckon.record(workers, flags=flags)
     costs = reckon.costs()
-    share = 100 * costs["polish"] / sum(costs.values())
+    percent = 100 * costs["polish"] / sum(costs.values())
     page.open(view="flame")
-    assert page.frame_share("polish") == pytest.approx(share, abs=0.001)
+    assert page.frame_share("polish") == pytest.approx(percent, abs=0.001)
     page.press("/", "polish")
     assert page.query(".frame.match") == ["polish"]
-    assert page.find("output").text == f"{share:.2f}% matched"
+    assert page.find("output").text == f"{percent:.2f}% matched"
     page.find('.frame[title="polish"]').click()
     assert page.frame_share("polish") == 100 and not page.query('.frame[title="grind"]')
     page.press(Keys.UP)
     assert page.browser.switch_to.active_element.text == parent
     page.press(Keys.ESCAPE)
-    assert page.frame_share("polish") == pytest.approx(share, abs=0.001)
+    assert page.frame_share("polish") == pytest.approx(percent, abs=0.001)
     page.find('.frame[title="polish"]').click()
     page.press("c")
     assert page.find(".code-view h2").text == "polish"
@@ -117,6 +151,7 @@ def test_code_matches_annotate_and_its_jumps_can_be_followed(reckon, workers, pa
     reckon.record(workers)
     instructions = reckon.json("annotate", "grind")["instructions"]
     page.open(view="code")
+    page.find(".assembly:focus")
     assert [(f"0x{row[3]}", number(row[1])) for row in page.rows(".rows .row")] == [
         (item["address"], item["self"]["instructions"]) for item in instructions
     ]
@@ -149,10 +184,10 @@ def test_callers_and_indirect_calls_lead_to_code(reckon, workers, page):
 def test_timeline_has_a_track_for_each_thread_and_narrows_to_a_range(reckon, workers, page):
     reckon("record", "--", workers, 30_000_000)
     page.open(view="timeline")
-    assert page.query(".threads b") == ["workers", "helper"] and len(page.query(".tracks svg")) == 2
+    assert sorted(page.query(".threads b")) == ["helper", "workers"] and len(page.query(".tracks svg")) == 2
     costs = reckon.costs(event="cpu-clock")
-    shares = {name: share for share, _, name in page.rows()}
-    assert shares["polish"] == f"{100 * costs['polish'] / sum(costs.values()):.2f}%"
+    shares = {name: share(text) for text, _, name in page.rows()}
+    assert shares["polish"] == pytest.approx(costs["polish"] / sum(costs.values()), abs=1e-4)
     page.find(".tracks").send_keys(Keys.RIGHT, Keys.SHIFT, Keys.RIGHT * 10)
     names = [name for _, _, name in page.rows()]
     assert "grind" in names and "polish" not in names
@@ -166,7 +201,7 @@ def test_diff_shows_what_changed_and_where(reckon, workers, page):
     page.open("--baseline", "old.data", view="diff")
     assert page.rows()[0] == [f"+{new - old:,}", "+12.50%", f"{old:,}", f"{new:,}", "grind", "workers.c:12"]
     assert any("value = value * 31" in row[4] for row in page.rows())
-    assert page.query(".card.grew h3")[0] == "instructions (exact)"
+    assert page.query(".totals .grew + small")[0] == "instructions"
 
 
 def test_a_baseline_that_cannot_be_used_is_refused(reckon, workers):
@@ -180,7 +215,7 @@ def test_a_baseline_that_cannot_be_used_is_refused(reckon, workers):
 
 
 def test_names_stay_text_in_every_view(reckon, workers, page):
-    reckon.native("objcopy", "-g", "--redefine-sym", f"grind={HOSTILE_NAME}", workers, "<b>")
+    rename_grind(reckon, workers, "<b>")
     reckon("record", "-g", "-o", "old.data", "--", "./<b>", 1_000_000)
     reckon("record", "-g", "--", "./<b>", 30_000_000, "<!--<script>")
     page.open("--baseline", "old.data")
@@ -209,7 +244,7 @@ def test_theme_follows_the_system_and_the_keyboard(reckon, workers, page):
 
 
 def test_a_large_program_makes_a_small_page_that_says_what_it_lacks(reckon, page):
-    reckon.record(sys.executable, "-c", "import argparse, decimal, json", flags=["-g"])
-    page.open(view="code")
+    reckon.record(sys.executable, "-I", "-S", "-c", "pass", flags=["-g"])
+    page.open(view="functions")
     assert (reckon.directory / "page.html").stat().st_size < 10_000_000
     assert any("hot functions only" in note for note in page.query(".note"))

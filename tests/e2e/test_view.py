@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from recordings import KINDS, record_workers
 from terminal import open_terminal
 
 
@@ -45,6 +46,29 @@ def test_functions_are_those_of_the_report_in_each_event(reckon, loops, view):
     terminal.wait(terminal.screen, lambda screen: "loads (exact)" in screen and function_rows(screen) == rows)
     terminal.press("q")
     terminal.expect("^status 0")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_names_and_instructions_fit_on_every_kind_of_profile(reckon, workers, view, kind):
+    report, event = record_workers(reckon, kind, workers)
+    hottest = report["rows"][0]
+    terminal = view()
+    percent = float(terminal.expect_selected(rf"% .* {hottest['name']}\b").partition("%")[0])
+    assert percent == pytest.approx(100 * hottest["self"][event] / report["totals"][event], abs=0.01)
+    terminal.press("Enter")
+    terminal.expect({"grind": r"shr +\$0x7,%r\w+", "polish": r"div +%r\w+"}[hottest["name"]])
+
+
+def test_further_events_give_way_to_names_and_code(reckon, workers, view):
+    reckon("record", "--simulate", "-g", "--", workers)
+    terminal = view()
+    terminal.expect("L1d-load .* function", " grind$", absent="br-miss")
+    terminal.press("Enter")
+    terminal.expect(r"\Agrind ", "taken", absent="L1d-load")
+    terminal.resize(120, 24)
+    terminal.expect("L1d-load +LLC-load +br-miss +count")
+    terminal.press("Left")
+    terminal.expect("L1d-load +LLC-load +br-miss .* function")
 
 
 def test_sorting_and_filtering(reckon, loops, view):

@@ -1,7 +1,8 @@
-/* Each hot function's code is an element of its own, which the page parses only when it is opened. */
+/* Each function's code is a compressed element of its own, which the page unpacks when it is opened. */
 #include "export/html/contents.h"
 
 #include "analyse/destination.h"
+#include "export/gzip.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,8 @@ enum {
     MOST_NEIGHBOURS = 30,
     MOST_MISFITS = 10, /* functions that were too large for what was left of the budget */
     CONTEXT_LINES = 3,
+    SMALL_PAGE = 400 * 1000, /* up to this size, cold functions are held too */
+    COMPRESSION = 4,
 };
 
 struct ranked {
@@ -43,7 +46,7 @@ static json_t *source_line_json(const char *text)
 {
     g_autoptr(GString) spaced = g_string_new(text);
     g_string_replace(spaced, "\t", "    ", 0);
-    return html_text(g_strchomp(spaced->str));
+    return json_shown_text(g_strchomp(spaced->str));
 }
 
 /* Releases `used`. */
@@ -59,7 +62,8 @@ static json_t *files_json(const struct profile *profile, struct used_files *used
                 json_array_append_new(
                     lines, json_pack("[oo]", json_count(line->number), source_line_json(line->text)));
         }
-        json_array_append_new(files, json_pack("{so so}", "path", html_text(file->path), "lines", lines));
+        json_array_append_new(files,
+                              json_pack("{so so}", "path", json_shown_text(file->path), "lines", lines));
         g_hash_table_unref(used->lines.items[i]);
     }
     g_free(used->files.items);
@@ -78,7 +82,12 @@ static json_t *step_text(const struct annotation *annotation, const struct step 
              !annotation_name_address(annotation, instruction->target,
                                       g_string_append(text, instruction->refers ? "  # " : " ")))
         g_string_append_printf(text, "0x%" G_GINT64_MODIFIER "x", instruction->target);
-    return html_text(text->str);
+    const struct profile_stride *stride = profile_stride_at(annotation->listing.profile, step->site);
+    if (stride && !stride_is_dominant(stride))
+        g_string_append(text, "  # irregular");
+    else if (stride && stride->stride)
+        g_string_append_printf(text, "  # stride %" G_GINT64_FORMAT, stride->stride);
+    return json_shown_text(text->str);
 }
 
 static json_t *step_json(const struct html_source *source, const struct annotation *annotation,
@@ -166,7 +175,19 @@ static double heat_of(const struct html_source *source, const struct breakdown_r
     return heat;
 }
 
-void html_put_code(GString *out, const struct html_source *source, size_t limit)
+static bool put_function(GString *out, const struct html_source *source, uint32_t row, GError **error)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GString) packed = g_string_new(NULL);
+    html_append_json(plain, code_json(source, source->functions->rows.items[row].function));
+    if (!gzip_append(packed, plain, COMPRESSION, error))
+        return false;
+    g_autofree char *text = g_base64_encode((const guchar *)packed->str, packed->len);
+    g_string_append_printf(out, "<script type=\"application/gzip\" id=\"code-%u\">%s</script>\n", row, text);
+    return true;
+}
+
+bool html_put_code(GString *out, const struct html_source *source, size_t limit, GError **error)
 {
     const struct breakdown *functions = source->functions;
     g_autofree struct ranked *order = g_new(struct ranked, functions->rows.count + 1);
@@ -174,14 +195,18 @@ void html_put_code(GString *out, const struct html_source *source, size_t limit)
         order[i] = (struct ranked){i, heat_of(source, &functions->rows.items[i])};
     qsort(order, functions->rows.count, sizeof *order, compare_ranked);
 
-    for (size_t i = 0, misfits = 0;
-         i < functions->rows.count && order[i].heat >= LEAST_HEAT && misfits < MOST_MISFITS; i++) {
-        g_autofree char *id = g_strdup_printf("code-%u", order[i].row);
+    for (size_t i = 0, misfits = 0; i < functions->rows.count && misfits < MOST_MISFITS; i++) {
         size_t before = out->len;
-        html_put_json(out, id, code_json(source, functions->rows.items[order[i].row].function));
+        if (order[i].heat < LEAST_HEAT && before > SMALL_PAGE)
+            break;
+        if (functions->rows.items[order[i].row].function == PROFILE_NONE)
+            continue;
+        if (!put_function(out, source, order[i].row, error))
+            return false;
         if (out->len > limit) {
             g_string_truncate(out, before);
             misfits++;
         }
     }
+    return true;
 }

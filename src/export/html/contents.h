@@ -5,6 +5,7 @@
 #include "analyse/call_tree.h"
 #include "analyse/diff.h"
 #include "export/export.h"
+#include "export/shown_text.h"
 #include "present/json.h"
 
 /* The page numbers functions by their rows in `functions`, and events by their places in `selection`. */
@@ -16,9 +17,6 @@ struct html_source {
     struct call_tree *tree; /* NULL without a call graph */
     uint32_t *callees;      /* see dearest_callees */
 };
-
-/* Text as a terminal would show it, so that control characters are visible; null for NULL. */
-json_t *html_text(const char *text);
 
 /* PROFILE_NONE becomes -1. */
 json_t *html_index(uint32_t index);
@@ -33,8 +31,8 @@ double html_heat(const struct html_source *source, const uint64_t *values);
 /* The heat that at most `count` of these exceed. Reorders them. */
 double html_heat_cutoff(double *heats, size_t total, size_t count);
 
-/* Appends a script element that holds `value`, which it takes over. */
-void html_put_json(GString *out, const char *id, json_t *value);
+/* Takes over `value`. The text is safe inside a script element. */
+void html_append_json(GString *out, json_t *value);
 
 /* Sets the command, facts, notices, events, functions and advice. */
 void html_set_summary(json_t *data, const struct html_source *source);
@@ -44,4 +42,4 @@ json_t *html_timeline(const struct html_source *source);
 json_t *html_diff(const struct html_source *source, const struct diff *diff);
 
 /* Appends the code of the hottest functions, for as long as `out` stays under `limit` bytes. */
-void html_put_code(GString *out, const struct html_source *source, size_t limit);
+bool html_put_code(GString *out, const struct html_source *source, size_t limit, GError **error);

@@ -18,9 +18,10 @@ static json_t *events_json(const struct diff *diff)
     for (size_t i = 0; i < diff->events.count; i++) {
         const struct diff_event *event = &diff->events.items[i];
         const struct profile_event *now = &diff->profile[DIFF_NEW]->events.items[event->index[DIFF_NEW]];
-        json_array_append_new(events, json_pack("{so ss sb so}", "name", html_text(event->name), "source",
-                                                event_source_name(now->source), "time", event_is_time(now),
-                                                "change", change_json(diff_of_total(diff, event))));
+        json_array_append_new(events,
+                              json_pack("{so ss sb so}", "name", json_shown_text(event->name), "source",
+                                        event_source_name(now->source), "time", event_is_time(now), "change",
+                                        change_json(diff_of_total(diff, event))));
     }
     return events;
 }
@@ -48,9 +49,9 @@ static json_t *row_json(const struct html_source *source, const struct diff *dif
     g_autofree char *place =
         row->file && line ? g_strdup_printf("%s:%u", row->file, line) : g_strdup(row->object);
     g_autofree char *text = row->text ? g_strstrip(g_strdelimit(g_strdup(row->text), "\t", ' ')) : NULL;
-    return json_pack("{so so so so so}", "name", html_text(row->name), "place", html_text(place), "text",
-                     html_text(text), "function", html_function(source, row->function[DIFF_NEW]), "changes",
-                     changes);
+    return json_pack("{so so so so so}", "name", json_shown_text(row->name), "place", json_shown_text(place),
+                     "text", json_shown_text(text), "function",
+                     html_function(source, row->function[DIFF_NEW]), "changes", changes);
 }
 
 static json_t *level_json(const struct html_source *source, const struct diff *diff, enum diff_level level)
@@ -77,9 +78,9 @@ json_t *html_diff(const struct html_source *source, const struct diff *diff)
 {
     json_t *warnings = json_array();
     for (size_t i = 0; i < diff->warnings.count; i++)
-        json_array_append_new(warnings, html_text(diff->warnings.items[i]));
+        json_array_append_new(warnings, json_shown_text(diff->warnings.items[i]));
     return json_pack("{so so so so so so}", "baseline",
-                     html_text(profile_fact(diff->profile[DIFF_OLD], "command")), "warnings", warnings,
+                     json_shown_text(profile_fact(diff->profile[DIFF_OLD], "command")), "warnings", warnings,
                      "events", events_json(diff), "functions", level_json(source, diff, DIFF_FUNCTIONS),
                      "lines", level_json(source, diff, DIFF_LINES), "regions",
                      level_json(source, diff, DIFF_REGIONS));

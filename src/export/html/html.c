@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    PAGE_BUDGET = 7 * 1000 * 1000, /* code fills what the rest leaves of this */
+    PAGE_BUDGET = 8 * 1000 * 1000, /* code fills what the rest leaves of this */
     LEAST_CODE_BUDGET = 1000 * 1000,
 };
 
@@ -43,8 +43,10 @@ bool export_html(GString *out, const struct export_request *request, GError **er
 
     const char *end = g_strrstr(html_page, "</body>");
     g_string_append_len(out, html_page, end - html_page);
-    html_put_json(out, "profile", data);
-    html_put_code(out, &source, MAX(PAGE_BUDGET, out->len + LEAST_CODE_BUDGET));
+    html_append_json(g_string_append(out, "<script type=\"application/json\" id=\"profile\">"), data);
+    g_string_append(out, "</script>\n");
+    if (!html_put_code(out, &source, MAX(PAGE_BUDGET, out->len + LEAST_CODE_BUDGET), error))
+        return false;
     g_string_append(out, end);
     return true;
 }

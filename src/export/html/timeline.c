@@ -133,8 +133,8 @@ static json_t *threads_json(const struct timeline *timeline)
         if (!i || cell->thread != cell[-1].thread) {
             const struct profile_thread *thread = &timeline->source->profile->threads.items[cell->thread];
             cells = json_array();
-            json_array_append_new(threads, json_pack("{so so so}", "name", html_text(thread->name), "tid",
-                                                     json_count(thread->tid), "cells", cells));
+            json_array_append_new(threads, json_pack("{so so so}", "name", json_shown_text(thread->name),
+                                                     "tid", json_count(thread->tid), "cells", cells));
         }
         json_array_append_new(cells, json_pack("[oooo]", json_count(cell->column), json_count(cell->slice),
                                                html_index(cell->function), json_count(cell->cost)));

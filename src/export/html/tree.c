@@ -36,7 +36,7 @@ json_t *html_tree(const struct html_source *source)
             json_pack("[oooo]", json_count(node->depth), html_function(source, node->function),
                       html_costs(source, call_tree_costs(tree, node->inclusive)), json_count(node->calls));
         if (node->inlined)
-            json_array_append_new(item, html_text(node->name));
+            json_array_append_new(item, json_shown_text(node->name));
         json_array_append_new(nodes, item);
         i++;
     }

@@ -1,17 +1,6 @@
 #include "export/html/contents.h"
 
-#include "present/page.h"
-
 #include <stdlib.h>
-
-json_t *html_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    g_autoptr(GString) shown = g_string_new(NULL);
-    text_append_escaped(shown, text);
-    return json_text(shown->str);
-}
 
 json_t *html_index(uint32_t index)
 {
@@ -73,10 +62,8 @@ static int append_inert(const char *buffer, size_t size, void *out)
     return 0;
 }
 
-void html_put_json(GString *out, const char *id, json_t *value)
+void html_append_json(GString *out, json_t *value)
 {
-    g_string_append_printf(out, "<script type=\"application/json\" id=\"%s\">", id);
-    json_dump_callback(value, append_inert, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
-    g_string_append(out, "</script>\n");
+    json_dump_callback(value, append_inert, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
     json_decref(value);
 }

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* Appends `plain` in gzip's format, at a level from 1 to 12. */
+bool gzip_append(GString *out, const GString *plain, int level, GError **error);

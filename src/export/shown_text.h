@@ -1,0 +1,6 @@
+#pragma once
+
+#include <jansson.h>
+
+/* Text as a terminal would show it, so that control characters are visible; null for NULL. */
+json_t *json_shown_text(const char *text);

@@ -37,7 +37,7 @@ struct call_tree {
     uint32_t ranking_event;
     ARRAY(struct call_node) nodes; /* each before its descendants; siblings dearest first */
     uint32_t *node_of_frame;
-    struct call_total *totals;  /* by function */
+    struct call_total *totals;       /* by function */
     struct function_calls *calls_of; /* by function, to and from it; made when first needed */
     ARRAY(uint64_t) cost_values;
 };

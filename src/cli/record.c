@@ -17,12 +17,17 @@ static void warn_of_missing(const struct profile *exact, const EventList *wanted
     for (size_t i = 0; i < wanted->count; i++) {
         const struct event *event = &wanted->items[i];
         if (!event->stand_in)
-            output_message(
-                STYLE_WARNING,
-                "'%s' is missing: the engine cannot count it by instruction; leave out --exact and --simulate to sample it",
-                event->name);
-        else if (profile_find_event(exact, event->stand_in) == PROFILE_NONE)
+            output_message(STYLE_WARNING,
+                           "'%s' is missing: the engine cannot count it by instruction; leave out --exact "
+                           "and --simulate to sample it",
+                           event->name);
+        else if (profile_find_event(exact, event->stand_in) != PROFILE_NONE)
+            continue;
+        else if (event->simulated)
             output_message(STYLE_WARNING, "'%s' is missing: it needs --simulate", event->name);
+        else
+            output_message(STYLE_WARNING, "'%s' has no column of its own: it is %s", event->name,
+                           event->stand_in);
     }
 }
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import measure, sampling, scale, tables, traces, viewing
+from . import comparing, measure, sampling, scale, tables, traces, viewing
 from .catalogue import DEFAULT_MODES, MODES, WORKLOADS, Mode, Workload, prepare
 
 NATIVE = Mode(tables.NATIVE, "")
@@ -113,6 +113,7 @@ def main() -> int:
     for workload in workloads:
         if workload.name == LARGEST_PROFILE:
             print(bench.reading_table(workload))
+            print(comparing.table(bench.reckon, bench.directory, workload, bench.repeats))
             print(viewing.table(bench.reckon, workload, bench.directory, bench.repeats))
     if scale.NAME in arguments.workloads:
         print(scale.table(bench.reckon, bench.directory, bench.repeats))

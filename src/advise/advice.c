@@ -4,8 +4,17 @@
 
 /* A shorter run is mostly the loader's, and over before anybody could notice. */
 enum {
-    FEWEST_INSTRUCTIONS = 2000000
+    FEWEST_INSTRUCTIONS = 2000000,
+    SHORTEST_NS = 10000000,
 };
+
+static bool is_brief(const struct study *study)
+{
+    const struct profile_event *events = study->profile->events.items;
+    if (study_is_timed(study))
+        return study->event == study->clock && events[study->clock].total < SHORTEST_NS;
+    return study->executions != PROFILE_NONE && events[study->executions].total < FEWEST_INSTRUCTIONS;
+}
 
 static void apply_scope_rules(struct study *study, const struct scope *scope)
 {
@@ -58,8 +67,7 @@ struct advice *advice_new(const struct profile *profile)
     *advice = (struct advice){profile, .strings = g_string_chunk_new(1 << 12)};
     struct study study = {advice, .profile = profile};
     study_choose_basis(&study);
-    bool brief = study.executions != PROFILE_NONE && !study_is_timed(&study) &&
-                 profile->events.items[study.executions].total < FEWEST_INSTRUCTIONS;
+    bool brief = is_brief(&study);
     if (brief)
         advice->unjudged = "the run is too short to judge; give the program more work";
     else if (!study.basis)

@@ -23,6 +23,7 @@ static const double LEAST_CALLER_SHARE = 0.1;
 struct allocator {
     struct study *study;
     GRegex *allocates, *serves;
+    uint64_t fewest_calls;
     GArray *calls; /* the busy ones; empty without exact counts */
     bool *member;  /* by function */
     double share;
@@ -63,7 +64,8 @@ static void blame_call(const struct allocator *allocator, struct blame *blames, 
     const struct profile *profile = allocator->study->profile;
     const struct profile_function *function = &profile->functions.items[call->site->function];
     const struct call *calls = (const struct call *)allocator->calls->data;
-    bool passes = depth < DEEPEST_LIBRARY_CALL && is_library_function(profile, call->site->function);
+    bool passes = depth < DEEPEST_LIBRARY_CALL && weight >= (double)allocator->fewest_calls &&
+                  is_library_function(profile, call->site->function);
     double entries = 0;
     for (size_t i = 0; passes && i < allocator->calls->len; i++)
         entries += call_reaches(&calls[i], function) ? (double)calls[i].count : 0;
@@ -191,9 +193,9 @@ void find_allocator_churn(struct study *study)
     g_autoptr(GRegex) serves = g_regex_new(SERVES, G_REGEX_RAW, 0, NULL);
     g_autofree bool *member = g_new0(bool, study->profile->functions.count + 1);
     uint32_t event = exact_event(study->profile, "calls");
-    g_autoptr(GArray) calls =
-        study_busy_calls(study, event == PROFILE_NONE ? 0 : study->profile->events.items[event].total / 2000);
-    struct allocator allocator = {study, allocates, serves, calls, .member = member};
+    uint64_t fewest = event == PROFILE_NONE ? 0 : study->profile->events.items[event].total / 2000;
+    g_autoptr(GArray) calls = study_busy_calls(study, fewest);
+    struct allocator allocator = {study, allocates, serves, fewest, calls, .member = member};
     measure_allocator(&allocator);
     if (allocator.share >= MAX(LEAST_ALLOCATOR_SHARE, study->least_share) && !report_callers(&allocator) &&
         !profile_has_call_graph(study->profile))

@@ -96,11 +96,12 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
 
 uint32_t attributed_event(const struct profile *profile, const char *name)
 {
-    size_t length = strlen(name);
     for (uint32_t i = 0; i < profile->events.count; i++) {
-        const struct profile_event *event = &profile->events.items[i];
-        if (event->attributed && strncmp(event->name, name, length) == 0 &&
-            (!event->name[length] || event->name[length] == ':'))
+        const char *own = profile->events.items[i].name;
+        if (g_str_has_prefix(own, "cpu/") || g_str_has_prefix(own, "cpu_core/"))
+            own = strchr(own, '/') + 1;
+        if (profile->events.items[i].attributed && g_str_has_prefix(own, name) &&
+            strchr(":/", own[strlen(name)]))
             return i;
     }
     return PROFILE_NONE;

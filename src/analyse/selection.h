@@ -18,8 +18,7 @@ struct selection {
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error);
 
-/* The event of that name that has costs by instruction, be it with modifiers such as ":u"; or PROFILE_NONE.
- */
+/* That event if it has costs by instruction, even as "NAME:u" or "cpu/NAME/"; or PROFILE_NONE. */
 uint32_t attributed_event(const struct profile *profile, const char *name);
 
 /* The sampled time of a profile that has exact counts to divide it by, else PROFILE_NONE. */

@@ -34,6 +34,11 @@ def sample(address, time, period, rest=b"", event=0):
     return record(9, words(event + 1, address) + struct.pack("II", PID, PID) + words(time, period) + rest)
 
 
+def event_name(event, name):
+    update_name = 2
+    return record(78, words(update_name, event + 1) + name.encode().ljust(len(name) // 8 * 8 + 8, b"\0"))
+
+
 END_OF_ROUND = record(68, b"")
 
 

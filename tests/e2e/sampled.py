@@ -2,12 +2,14 @@
 
 import ctypes
 import os
+import shutil
 import struct
 
 import pytest
 
 STACKS = "sampled/stacks.c"
 PERF_EVENT_OPEN = 298
+PERF_RECORD = ["perf", "record", "--no-buildid-cache", "--no-bpf-event", "-o", "perf.data"]
 
 
 def can_sample(kernel=False, system=False):
@@ -21,6 +23,7 @@ def can_sample(kernel=False, system=False):
     return descriptor >= 0
 
 
+needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
 needs_sampling = pytest.mark.skipif(not can_sample(), reason="perf_event_open is refused here")
 
 

@@ -3,18 +3,15 @@
 import csv
 import random
 import re
-import shutil
 
 import perf_file as perf
 import pytest
 from programs import ROOT
-from sampled import STACKS, needs_sampling, paths, share
+from sampled import PERF_RECORD, STACKS, needs_perf, needs_sampling, paths, share
 
 SHARED = ROOT.parent / "shared" / "data" / "perfdata"
-PERF_RECORD = ["perf", "record", "--no-buildid-cache", "--no-bpf-event", "-o", "perf.data"]
 BASE = 0x7F0000000000
 
-needs_perf = pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
 both_modes = pytest.mark.parametrize("mode", [perf.file_mode, perf.pipe_mode])
 
 

@@ -2,6 +2,13 @@
 // build: gcc -O2 -g -fno-omit-frame-pointer
 #include <stdlib.h>
 
+#ifndef SCALE
+#define SCALE 1
+#endif
+#ifndef SIZE
+#define SIZE 64
+#endif
+
 __attribute__((noipa)) static void use(unsigned *buffer, unsigned seed)
 {
     for (int i = 0; i < 6; i++)
@@ -11,13 +18,13 @@ __attribute__((noipa)) static void use(unsigned *buffer, unsigned seed)
 __attribute__((noipa)) static void hot(unsigned count)
 {
 #ifdef MENDED
-    unsigned *buffer = malloc(64);
+    unsigned *buffer = malloc(SIZE);
     for (unsigned i = 0; i < count; i++)
         use(buffer, i);
     free(buffer);
 #else
     for (unsigned i = 0; i < count; i++) {
-        unsigned *buffer = malloc(64); // fault
+        unsigned *buffer = malloc(SIZE); // fault
         use(buffer, i);
         free(buffer);
     }
@@ -26,6 +33,6 @@ __attribute__((noipa)) static void hot(unsigned count)
 
 int main(void)
 {
-    hot(200000);
+    hot(200000 * SCALE);
     return 0;
 }

@@ -10,7 +10,7 @@ __attribute__((noipa)) static unsigned long hot(unsigned long divisor)
     divisor = 1000003;
 #endif
     unsigned long state = 1;
-    for (long i = 0; i < 2000000 * SCALE; i++)
+    for (long i = 0; i < 2000000L * SCALE; i++)
         state = (state * 31 + i) % divisor; // fault
     return state;
 }

@@ -3,6 +3,10 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
+#ifndef ROUNDS
+#define ROUNDS 200
+#endif
+
 enum {
     SIZE = 1 << 20,
     PAGE = 4096
@@ -17,7 +21,7 @@ __attribute__((noipa)) static void hot(char *buffer)
 int main(void)
 {
     char *buffer = NULL;
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         if (!buffer)
             buffer = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         hot(buffer);

@@ -14,11 +14,12 @@ static const double LEAST_CALLER_SHARE = 0.1;
 
 /* A name that ends in "alloc", such as xmalloc, is taken for a wrapper. */
 #define ALLOCATES                                                                                            \
-    "^(\\w*[aA]lloc(_zeroed)?|(__libc_|posix_)?memalign|(__)?strn?dup|runtime\\.(newobject|makeslice))$|"    \
+    "^((__rustc::)?\\w*[aA]lloc(_zeroed)?|(__libc_|posix_)?memalign|(__)?strn?dup|runtime\\.(newobject|"     \
+    "makeslice))$|"                                                                                          \
     "^operator new"
 #define SERVES                                                                                               \
     "^(_*(GI_)?_*(libc_)?c?free|_int_\\w+|malloc_consolidate|unlink_chunk|tcache_\\w+|alloc_perturb|"        \
-    "(je|tc|mi|_mi)_\\w+|__r(ust|dl)_dealloc)$|^operator delete|^runtime\\.mallocgc|^tcmalloc::"
+    "(je|tc|mi|_mi)_\\w+|(__rustc::)?__r(ust|dl)_dealloc)$|^operator delete|^runtime\\.mallocgc|^tcmalloc::"
 
 struct allocator {
     struct study *study;

@@ -10,9 +10,10 @@ enum {
     MOST_BYTES_USED = 24,    /* for each miss */
     PREFETCHED_STRIDE = 128, /* filling records or walking a list at this pace is sound */
     LEAST_COST_PERCENT = 50, /* of the scope */
+    LEAST_LEAP_PERCENT = 25, /* the same for long strides, which no prefetcher follows */
     LEAST_FAR_PERCENT = 20,  /* of accesses miss the last level, */
     LEAST_NEAR_PERCENT = 90, /* or this many miss the first */
-    SUSPECT_STRIDE = 256,    /* without misses to go by */
+    SUSPECT_STRIDE = 256,    /* a long stride */
 };
 
 /* Sound code runs several instructions in a nanosecond. */
@@ -82,6 +83,20 @@ static bool follows_chain(const struct scope *scope, const struct scope_step *st
     return false;
 }
 
+/* Unrolling multiplies each instruction's stride, while its copies take the lines in between. */
+static uint64_t count_copies(const struct study *study, const struct scope *scope,
+                             const struct scope_step *step, bool chain)
+{
+    uint64_t copies = 0;
+    for (size_t i = 0; i < scope->steps.count; i++) {
+        const struct scope_step *other = &scope->steps.items[i];
+        copies += accesses(other) && (chain || other->effects.base == step->effects.base) &&
+                  miss_cost(study, other) * 2 > miss_cost(study, step) &&
+                  stride_of(study, other) == stride_of(study, step);
+    }
+    return MAX(copies, 1);
+}
+
 static void judge_misses(struct study *study, const struct scope *scope)
 {
     const struct scope_step *worst = NULL;
@@ -94,14 +109,18 @@ static void judge_misses(struct study *study, const struct scope *scope)
         cost += own;
         worst = !worst || own > miss_cost(study, worst) ? step : worst;
     }
-    if (!worst || cost * 100 < study_estimate(study, scope->costs) * LEAST_COST_PERCENT)
+    if (!worst)
         return;
     uint64_t runs = worst->costs[study->executions];
     uint64_t near = study_misses(study, MISS_L1, worst->costs);
     uint64_t far = study_misses(study, MISS_LAST_LEVEL, worst->costs);
     uint64_t stride = stride_of(study, worst);
     bool chain = follows_chain(scope, worst);
-    if (stride ? stride < (chain || !worst->effects.loads ? PREFETCHED_STRIDE + 1 : LINE_SIZE)
+    uint64_t gap = stride / count_copies(study, scope, worst, chain);
+    if (cost * 100 < study_estimate(study, scope->costs) *
+                         (gap >= SUSPECT_STRIDE ? LEAST_LEAP_PERCENT : LEAST_COST_PERCENT))
+        return;
+    if (stride ? gap < (chain || !worst->effects.loads ? PREFETCHED_STRIDE + 1 : LINE_SIZE)
                : far * 100 < runs * LEAST_FAR_PERCENT && !(chain && near * 100 >= runs * LEAST_NEAR_PERCENT))
         return;
     struct finding finding = chain ? CHASING : stride ? STRIDED : SCATTERED;

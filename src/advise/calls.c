@@ -7,8 +7,27 @@
 
 bool call_reaches(const struct call *call, const struct profile_function *function)
 {
-    return (call->site->object == function->object && call->target == function->address) ||
+    return (!call->indirect && call->site->object == function->object && call->target == function->address) ||
            g_str_equal(call->callee, function->name);
+}
+
+static const char *without_version(struct study *study, const char *name)
+{
+    return study_text(study, "%.*s", (int)strcspn(name, "@"), name);
+}
+
+static void add_indirect_calls(struct study *study, GArray *calls, const struct profile_site *site,
+                               uint64_t fewest)
+{
+    const struct profile *profile = study->profile;
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct profile_arc *arc = &profile->arcs.items[i];
+        if (&profile->sites.items[arc->from] != site || arc->calls < fewest)
+            continue;
+        const char *name = profile->functions.items[profile->sites.items[arc->to].function].name;
+        struct call call = {site, arc->calls, .callee = without_version(study, name), .indirect = true};
+        g_array_append_val(calls, call);
+    }
 }
 
 GArray *study_busy_calls(struct study *study, uint64_t fewest)
@@ -32,9 +51,11 @@ GArray *study_busy_calls(struct study *study, uint64_t fewest)
         g_string_truncate(name, 0);
         if (instruction.flow == FLOW_CALL || instruction.refers)
             annotation_name_address(&around, instruction.target, name);
-        struct call call = {site, count, instruction.target,
-                            study_text(study, "%.*s", (int)strcspn(name->str, "@"), name->str)};
-        g_array_append_val(calls, call);
+        struct call call = {site, count, instruction.target, .callee = without_version(study, name->str)};
+        if (instruction.flow == FLOW_CALL || name->len)
+            g_array_append_val(calls, call);
+        else
+            add_indirect_calls(study, calls, site, fewest);
     }
     return calls;
 }

@@ -7,7 +7,8 @@ struct call {
     const struct profile_site *site;
     uint64_t count;
     uint64_t target;    /* in the caller's object */
-    const char *callee; /* without "@plt"; empty when the call goes through a pointer */
+    const char *callee; /* without "@plt" */
+    bool indirect;      /* through a pointer; only a call graph shows these */
 };
 
 /* Returns a struct call for each instruction that made at least `fewest` calls. */

@@ -57,10 +57,11 @@ static void report(struct study *study, const struct listing *listing, const uin
                 study_text(study, "%s calls run %s instructions each%s (exact).", figure_count(returns).text,
                            figure_ratio(costs[study->executions], returns).text, from),
             .suggestion =
-                call ? "Let the compiler inline it: define it in a header, or link with -flto. Across "
-                       "a library's boundary, keep its result or pass it a whole batch."
-                     : "If it is called through a pointer, make the target known (a template, a "
-                       "switch, 'final') so that it can be inlined, or pass it a whole batch."});
+                call && !call->indirect
+                    ? "Let the compiler inline it: define it in a header, or link with -flto. Across "
+                      "a library's boundary, keep its result or pass it a whole batch."
+                    : "If it is called through a pointer, make the target known (a template, a "
+                      "switch, 'final') so that it can be inlined, or pass it a whole batch."});
 }
 
 void find_tiny_calls(struct study *study)

@@ -46,25 +46,32 @@ void cache_code_first_fetch(struct job *job, const struct stream_block *previous
 }
 
 /* Leaves it in rax. */
-static void compute_address(uint8_t **at, const struct stream_access *access)
+static void compute_address(struct job *job, const struct stream_access *access)
 {
-    bool is_small = access->displacement == (int32_t)access->displacement;
-    if (access->base && is_small) {
-        emit_wide(at, WIDE_LOAD, X86_RAX, X86_RBP, access->base);
-    } else {
+    uint8_t **at = job->at;
+    int32_t displacement = (int32_t)access->displacement;
+    unsigned base = X86_RAX;
+    if (!access->base || displacement != access->displacement) {
         emit_constant(at, X86_RAX, (uint64_t)access->displacement);
         if (access->base)
             emit_wide(at, WIDE_ADD, X86_RAX, X86_RBP, access->base);
+        displacement = 0;
+    } else if (access->index || displacement) {
+        if (job->in_rcx != access->base)
+            emit_wide(at, WIDE_LOAD, X86_RCX, X86_RBP, access->base);
+        job->in_rcx = access->base;
+        base = X86_RCX;
+    } else {
+        emit_wide(at, WIDE_LOAD, X86_RAX, X86_RBP, access->base);
     }
-    int32_t displacement = access->base && is_small ? (int32_t)access->displacement : 0;
     bool is_short = displacement == (int8_t)displacement;
     if (access->index)
         emit_wide(at, WIDE_LOAD, X86_RDX, X86_RBP, access->index);
     if (access->index || displacement) {
-        EMIT(at, "\x48\x8d"); /* lea displacement(%rax,%rdx,scale), %rax */
-        emit_8(at, (is_short ? 0x40 : 0x80) | (access->index ? 4 : 0));
+        EMIT(at, "\x48\x8d"); /* lea displacement(%base,%rdx,scale), %rax */
+        emit_8(at, (is_short ? 0x40 : 0x80) | (access->index ? 4 : base));
         if (access->index)
-            emit_8(at, access->shift << 6 | X86_RDX << 3);
+            emit_8(at, access->shift << 6 | X86_RDX << 3 | base);
         emit_bytes(at, &displacement, is_short ? 1 : 4);
     }
     if (access->traits & ACCESS_FS)
@@ -72,12 +79,12 @@ static void compute_address(uint8_t **at, const struct stream_access *access)
 }
 
 /* The distance from the way's line shows both that it is the right one, and that the access ends in it. */
-static void touch_line(const struct job *job, const struct stream_access *access, unsigned size)
+static void touch_line(struct job *job, const struct stream_access *access, unsigned size)
 {
     uint8_t **at = job->at;
     uint32_t line_size = job->model->caches[LEVEL_D1].line;
     uint32_t furthest = line_size - size;
-    compute_address(at, access);
+    compute_address(job, access);
     EMIT(at, "\x89\xc2\xc1\xea"); /* mov %eax, %edx; shr $bits, %edx */
     emit_8(at, (unsigned)__builtin_ctz(line_size));
     EMIT(at, "\x0f\xb7\xd2");     /* movzwl %dx, %edx */
@@ -130,7 +137,7 @@ static struct cluster find_cluster(const struct job *job)
     return cluster;
 }
 
-static void touch_byte(const struct job *job, int64_t offset)
+static void touch_byte(struct job *job, int64_t offset)
 {
     struct stream_access access = *access_of(job, job->step);
     access.displacement = (int64_t)((uint64_t)access.displacement + (uint64_t)offset);
@@ -145,7 +152,7 @@ static void pass_record(const struct job *job, uint8_t **at)
 }
 
 /* Returns how many steps it has covered. */
-static unsigned add_accesses(const struct job *job)
+static unsigned add_accesses(struct job *job)
 {
     struct cluster cluster = find_cluster(job);
     bool repeats_first = cluster.high - cluster.low == job->step->size;
@@ -156,7 +163,9 @@ static unsigned add_accesses(const struct job *job)
         return repeats_first ? cluster.count : 1;
     }
     touch_byte(job, cluster.low);
+    uint16_t in_rcx = job->in_rcx;
     touch_byte(job, cluster.high - 1);
+    job->in_rcx = job->in_rcx == in_rcx ? in_rcx : 0; /* the detour may skip its load */
     pass_record(job, &job->buffer->cold);
     emit_constant(&job->buffer->cold, X86_RDI, cluster.count);
     job_end_detour(job, HELPER_STEPS);

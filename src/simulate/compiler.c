@@ -8,7 +8,8 @@ enum {
     WARM_RUNS = 3, /* enough for one that can be placed straight after its predecessor */
     MAX_EDGES = 2,
     JUMP_SIZE = 5,
-    SMALL_RECORD = 12,
+    MOST_UNCHECKED = 192,
+    PREFETCH_INTERVAL = 48,
     COMPILED_BLOCK_BITS = 5,
 };
 
@@ -20,6 +21,7 @@ struct compiled_block {
     uint32_t exit; /* leaves, and names this block */
     uint32_t link; /* the end of the jump that is taken when no edge fits */
     uint8_t runs, edges;
+    uint16_t unchecked; /* its record may start this far beyond the last check of the limit */
 };
 _Static_assert(sizeof(struct compiled_block) == 1 << COMPILED_BLOCK_BITS, "generated code indexes these");
 
@@ -42,7 +44,7 @@ void compiler_free(struct compiler *compiler)
 static struct job job_for(struct compiler *compiler, struct plan *plan)
 {
     return (struct job){&compiler->buffer, &compiler->buffer.hot, plan, &compiler->options->model,
-                        plan_branch(plan)};
+                        .step = plan_branch(plan)};
 }
 
 static uint32_t hot_offset(const struct code_buffer *buffer)
@@ -72,7 +74,9 @@ static void add_body(struct compiler *compiler, struct numbered_plan to)
     struct job job = job_for(compiler, to.plan);
     block->body = hot_offset(buffer);
     compiler->largest_record = MAX(compiler->largest_record, to.plan->block->record_size);
-    if (to.plan->block->record_size > SMALL_RECORD) {
+    /* At about every line of the stream, but not in the shortest loops. */
+    if ((block->unchecked + PREFETCH_INTERVAL * 2 / 3) % PREFETCH_INTERVAL + to.plan->block->record_size >=
+        PREFETCH_INTERVAL) {
         EMIT(job.at, "\x0f\x18"); /* prefetcht0 distance(%rbp) */
         emit_operand(job.at, 1, X86_RBP, STREAM_PREFETCH_DISTANCE);
     }
@@ -120,6 +124,18 @@ static void extend(struct compiler *compiler, struct compiled_block *block)
     block->edges++;
 }
 
+/* `unchecked` grows along such edges, so every loop has a check. */
+static bool may_skip_check(struct compiler *compiler, struct numbered_plan from, struct numbered_plan to)
+{
+    struct compiled_block *target = &compiler->blocks[to.number];
+    unsigned unchecked = compiler->blocks[from.number].unchecked + from.plan->block->record_size;
+    if (!target->body && !compiler->stops_often && unchecked <= MOST_UNCHECKED) {
+        target->unchecked = (uint16_t)unchecked;
+        compiler->overrun = MAX(compiler->overrun, target->unchecked);
+    }
+    return unchecked <= target->unchecked;
+}
+
 static void add_edge(struct compiler *compiler, const struct predictor *predictor, struct numbered_plan from,
                      struct numbered_plan to)
 {
@@ -136,7 +152,8 @@ static void add_edge(struct compiler *compiler, const struct predictor *predicto
         emit_constant(job.at, X86_RDX, to.plan->block->address);
         branch_code_indirect(&job);
     }
-    check_limit(&job);
+    if (!may_skip_check(compiler, from, to))
+        check_limit(&job);
     go_to_block(compiler, from.plan->block, to);
 }
 

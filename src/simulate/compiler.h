@@ -20,6 +20,8 @@ struct compiler {
     struct compiled_block *blocks; /* by number */
     size_t block_count;
     uint16_t largest_record; /* of the blocks that have code */
+    uint16_t overrun;        /* the code may run records that start less than this far beyond the limit */
+    bool stops_often;        /* within chunks, so new code should check the limit after every block */
     unsigned users;
 };
 

@@ -10,6 +10,7 @@ struct job {
     struct plan *plan;
     const struct model *model;
     const struct step *step;
+    uint16_t in_rcx; /* the offset in the record of the value that it holds, or zero */
 };
 
 static inline void job_call(const struct job *job, uint8_t **at, enum helper helper)

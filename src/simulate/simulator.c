@@ -143,15 +143,16 @@ static void interpret_item(struct simulated_thread *thread, const struct stream_
 static const uint8_t *run_until(struct simulated_thread *thread, const uint8_t *cursor, const uint8_t *stop,
                                 const uint8_t *end, bool sampled)
 {
+    struct compiler *compiler = thread->compiler;
     for (struct numbered_plan last = {0};;) {
         struct numbered_plan next = look_ahead(thread, cursor, end);
         if (cursor >= stop)
             return cursor;
-        bool may_use_code = next.plan && !sampled && end - cursor > next.plan->block->record_size;
-        const uint8_t *body = may_use_code ? compiler_reach(thread->compiler, thread, last, next) : NULL;
-        if (body) {
-            /* Generated code reads the next record's number without asking where the chunk ends. */
-            thread->limit = cursor + MIN(stop - cursor, end - cursor - thread->compiler->largest_record);
+        const uint8_t *body = next.plan && !sampled ? compiler_reach(compiler, thread, last, next) : NULL;
+        /* Generated code reads the next record's number without asking where the chunk ends. */
+        ptrdiff_t room = MIN(stop - cursor, end - cursor - compiler->largest_record) - compiler->overrun;
+        if (body && room > 0) {
+            thread->limit = cursor + room;
             last = run_code(thread, &cursor, next.plan, body);
             continue;
         }
@@ -166,6 +167,7 @@ static const uint8_t *run_until(struct simulated_thread *thread, const uint8_t *
 void simulator_run(struct simulated_thread *thread, const uint8_t *records, const uint8_t *stop,
                    const uint8_t *end)
 {
+    thread->compiler->stops_often |= stop != end;
     if (!thread->sampler) {
         run_until(thread, records, stop, end, false);
         return;

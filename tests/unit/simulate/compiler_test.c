@@ -124,7 +124,7 @@ static GArray *simulate(const struct simulator_options *options, struct stream_b
         for (int i = 0; i < stretch * stretch && stream_next(&stream, &stop, end, &item);)
             i++;
         simulator_collect(thread, stretch % 7);
-        simulator_run(thread, start, stop, stretch % 3 ? end : stop);
+        simulator_run(thread, start, stop, stretch % 3 && stretch > 24 ? end : stop);
         uint64_t totals[SIMULATED_COUNTER_COUNT];
         simulator_totals(thread, totals);
         g_array_append_vals(log, totals, SIMULATED_COUNTER_COUNT);

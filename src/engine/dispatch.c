@@ -5,6 +5,7 @@
 #include "engine/code/guest_memory.h"
 #include "engine/code/recovery.h"
 #include "engine/emulate.h"
+#include "engine/hot/sides.h"
 #include "engine/kernel/delivery.h"
 #include "engine/kernel/signals.h"
 #include "engine/lwp/pace.h"
@@ -36,7 +37,7 @@ static void leave_stale_fragment(struct thread *thread, struct fragment *fragmen
 }
 
 /* Finishes what the exit began, so that the thread's state is the program's. True after a system call. */
-static bool complete_exit(struct thread *thread, const struct exit *exit)
+static bool complete_exit(struct thread *thread, struct exit *exit)
 {
     uint64_t sp = thread->registers[X86_RSP];
     if (exit->kind != EXIT_NONE)
@@ -57,6 +58,9 @@ static bool complete_exit(struct thread *thread, const struct exit *exit)
     case EXIT_STALE:
         leave_stale_fragment(thread, cache_fragment(exit->link));
         break;
+    case EXIT_SIDE:
+        side_take(thread, exit);
+        break;
     case EXIT_EMULATE:
         return emulate_last_instruction(thread, cache_fragment(exit->link)) == X86_SYSCALL;
     default:
@@ -66,13 +70,18 @@ static bool complete_exit(struct thread *thread, const struct exit *exit)
 }
 
 /* Also arranges that the same exit or target will not need the engine again. */
-static const struct fragment *find_next(uint64_t pc, struct exit *exit, struct obstacle *obstacle)
+static const struct fragment *find_next(const struct thread *thread, struct exit *exit,
+                                        struct obstacle *obstacle)
 {
+    uint64_t pc = thread->pc;
     enum entry_kind kind = exit && exit->kind < ENTRY_KIND_COUNT ? exit->kind : ENTRY_JUMP;
+    /* Hot code leaves jumps out, and a program that steps itself must see them. */
+    if (thread->flags & FLAG_TRAP)
+        kind = ENTRY_ONE_BLOCK;
     engine_lock();
     struct fragment *fragment = translate(pc, kind, obstacle);
     if (fragment && cache_is_table_kind(kind))
-        cache_target_table(kind)[pc % TARGET_TABLE_ENTRIES] = (uint64_t)cache_address(fragment->entry);
+        cache_add_target(fragment);
     else if (fragment && exit && exit->kind == kind)
         cache_link(exit, fragment);
     engine_unlock();
@@ -97,15 +106,14 @@ uint8_t *dispatch(struct thread *thread)
     if (signals->traced && thread->pc != signals->traced_pc && !made_syscall)
         delivery_raise_fault(thread, SIGTRAP, TRAP_TRACE, thread->pc);
 
-    for (;; exit = NULL) {
+    for (exit = signals->traced ? NULL : exit;; exit = NULL) {
         if (delivery_is_due(thread)) {
             delivery_run(thread);
             exit = NULL;
         }
         struct obstacle obstacle;
-        const struct fragment *fragment = thread->self_profile.is_paced
-                                              ? pace_next(thread, &obstacle)
-                                              : find_next(thread->pc, exit, &obstacle);
+        const struct fragment *fragment =
+            thread->self_profile.is_paced ? pace_next(thread, &obstacle) : find_next(thread, exit, &obstacle);
         if (fragment) {
             signals->traced = thread->flags & FLAG_TRAP;
             signals->traced_pc = thread->pc;

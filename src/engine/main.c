@@ -2,6 +2,7 @@
 #include "engine/code/cache.h"
 #include "engine/kernel/clone.h"
 #include "engine/kernel/exec.h"
+#include "engine/kernel/images.h"
 #include "engine/kernel/loader.h"
 #include "engine/kernel/signals.h"
 #include "engine/runtime/descriptors.h"
@@ -101,6 +102,7 @@ void engine_main(uint64_t *bottom)
     descriptor_announce_process(thread);
     descriptor_move(thread, HIDDEN_PROGRAM);
     note_command(record, vectors.arguments);
+    image_restore(thread);
     record->journal = journal_start();
     cache_init();
     loader_load(thread, &vectors);

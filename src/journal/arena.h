@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "journal/images.h"
 #include "journal/stream.h"
 #include "journal/time_samples.h"
 #include "journal/valgrind_requests.h"
@@ -49,6 +50,8 @@ struct arena_header {
     uint32_t announces_lwp, only_regions;
     uint32_t simulated_events; /* a bit for each of stream_state.simulated that is kept up to date */
     struct valgrind_settings valgrind;
+    uint32_t has_fast_loop;
+    uint32_t promotes_at_once; /* for tests: code is hot after a few entries */
     uint32_t stream_mode;
     _Atomic uint32_t stream_news; /* a futex that advances with every chunk that any thread publishes */
 
@@ -62,6 +65,8 @@ struct arena_header {
 
     /* By signal number, who last sent one that a handler caught. The supervisor need not pass that on. */
     _Atomic int32_t last_senders[65];
+
+    struct image_directory images;
 
     uint32_t refusal; /* an enum native_reason, beside a REPORT_CANNOT_RUN without an error number */
     _Atomic uint32_t report_count;

@@ -13,7 +13,8 @@
 #include <stdint.h>
 
 enum {
-    JOURNAL_MAX_FRAGMENT_SIZE = 512
+    JOURNAL_MAX_FRAGMENT_SIZE = 512,
+    JOURNAL_SLACK = 32, /* the engine keeps this much readable after every record, for the decoder */
 };
 
 struct journal_header {
@@ -22,13 +23,15 @@ struct journal_header {
     uint32_t parent;
     uint64_t parent_length;
     uint32_t first_counter, first_mapping; /* lower numbers are the parent's */
+    uint32_t is_kept;                      /* for an image (see images.h) */
     _Atomic uint64_t length;               /* of whole records, with this header */
 };
 
 enum journal_record_type {
     JOURNAL_MAPPING = 1,
     JOURNAL_FRAGMENT,
-    JOURNAL_STOP
+    JOURNAL_STOP,
+    JOURNAL_PATH
 };
 
 /* Records are aligned to eight bytes. */
@@ -68,6 +71,15 @@ struct journal_stop {
     uint32_t counter;
     uint32_t fragment; /* its first counter */
     uint32_t offset;
+};
+
+/* A counter of hot code. Each of its counts stands for one of every step, an earlier counter that is no path.
+ */
+struct journal_path {
+    struct journal_record record;
+    uint32_t counter;
+    uint32_t step_count;
+    uint32_t steps[];
 };
 
 /* Such a counter sums the iterations of a repeated instruction or the active lanes of a masked one. */

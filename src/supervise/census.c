@@ -279,6 +279,7 @@ static void stop_stream(struct census *census)
                             true);
     for (size_t i = 0; i < census->watched.count; i++)
         journal_close(readers, census->watched.items[i].journal);
+    journal_close_kept(readers);
     readers->damaged |= !drain_stop(readers->drain);
 }
 

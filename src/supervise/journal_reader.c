@@ -15,17 +15,19 @@ struct mapping {
 };
 
 struct counter {
-    uint32_t account, fragment;
+    uint32_t account, fragment; /* a path has no fragment, and its `account` is where its steps start */
 };
 
 struct journal_reader {
     uint32_t slot, users;
+    bool was_kept;
     struct journal_reader *parent;
     uint32_t first_counter, first_mapping;
     uint64_t length_read;
     uint32_t process;
     uint32_t generated; /* the origin of its anonymous code, or PROFILE_NONE */
     ARRAY(struct counter) counters;
+    ARRAY(uint32_t) steps; /* the accounts of each path, then PROFILE_NONE */
     ARRAY(struct mapping) mappings;
 };
 
@@ -33,6 +35,7 @@ static void free_reader(void *data)
 {
     struct journal_reader *reader = data;
     g_free(reader->counters.items);
+    g_free(reader->steps.items);
     g_free(reader->mappings.items);
     g_free(reader);
 }
@@ -45,6 +48,7 @@ void journal_readers_init(struct journal_readers *readers)
 
 void journal_readers_clear(struct journal_readers *readers)
 {
+    g_slist_free(readers->kept);
     g_hash_table_unref(readers->by_slot);
     g_free(readers->buffer.items);
 }
@@ -86,9 +90,31 @@ static void retire(const struct journal_readers *readers, const struct journal_r
     drain_retire_journal(readers->drain, reader->slot, fragments, reader->counters.count);
 }
 
+/* The last user hands a journal that an image continues over to the readers' own list. */
+static bool keep(struct journal_readers *readers, struct journal_reader *reader)
+{
+    struct journal_header header;
+    arena_read(readers->arena, reader->slot, 0, &header, sizeof header);
+    if (!header.is_kept || reader->was_kept)
+        return false;
+    reader->was_kept = true;
+    reader->users++;
+    readers->kept = g_slist_prepend(readers->kept, reader);
+    return true;
+}
+
+void journal_close_kept(struct journal_readers *readers)
+{
+    while (readers->kept) {
+        struct journal_reader *reader = readers->kept->data;
+        readers->kept = g_slist_delete_link(readers->kept, readers->kept);
+        journal_close(readers, reader);
+    }
+}
+
 void journal_close(struct journal_readers *readers, struct journal_reader *reader)
 {
-    while (reader && --reader->users == 0) {
+    while (reader && --reader->users == 0 && !keep(readers, reader)) {
         struct journal_reader *parent = reader->parent;
         retire(readers, reader);
         g_hash_table_remove(readers->by_slot, GUINT_TO_POINTER(reader->slot));
@@ -96,10 +122,16 @@ void journal_close(struct journal_readers *readers, struct journal_reader *reade
     }
 }
 
+static const struct journal_reader *owner_of(const struct journal_reader *reader, uint64_t counter)
+{
+    while (reader && counter < reader->first_counter)
+        reader = reader->parent;
+    return reader;
+}
+
 static const struct counter *find_counter(const struct journal_reader *reader, uint64_t number)
 {
-    while (reader && number < reader->first_counter)
-        reader = reader->parent;
+    reader = owner_of(reader, number);
     if (!reader || number - reader->first_counter >= reader->counters.count)
         return NULL;
     return &reader->counters.items[number - reader->first_counter];
@@ -181,9 +213,26 @@ static bool read_fragment(struct ledger *ledger, struct journal_reader *reader,
 static bool read_stop(struct ledger *ledger, struct journal_reader *reader, const struct journal_stop *record)
 {
     const struct counter *owner = find_counter(reader, record->fragment);
-    if (!owner || !is_next_counter(reader, record->counter))
+    if (!owner || owner->fragment == PROFILE_NONE || !is_next_counter(reader, record->counter))
         return false;
     struct counter counter = {ledger_add_stop(ledger, owner->fragment, record->offset), owner->fragment};
+    ARRAY_PUSH(reader->counters, counter);
+    return true;
+}
+
+static bool read_path(struct journal_reader *reader, const struct journal_path *record)
+{
+    if (record->step_count > (record->record.size - sizeof *record) / sizeof *record->steps ||
+        !is_next_counter(reader, record->counter))
+        return false;
+    struct counter counter = {(uint32_t)reader->steps.count, PROFILE_NONE};
+    for (uint32_t i = 0; i < record->step_count; i++) {
+        const struct counter *step = find_counter(reader, record->steps[i]);
+        if (!step || step->fragment == PROFILE_NONE)
+            return false;
+        ARRAY_PUSH(reader->steps, step->account);
+    }
+    ARRAY_PUSH(reader->steps, PROFILE_NONE);
     ARRAY_PUSH(reader->counters, counter);
     return true;
 }
@@ -199,6 +248,8 @@ static bool read_record(struct journal_readers *readers, struct journal_reader *
                read_fragment(readers->ledger, reader, data);
     case JOURNAL_STOP:
         return record->size >= sizeof(struct journal_stop) && read_stop(readers->ledger, reader, data);
+    case JOURNAL_PATH:
+        return record->size >= sizeof(struct journal_path) && read_path(reader, data);
     default:
         return false;
     }
@@ -237,6 +288,19 @@ bool journal_catch_up_all(struct journal_readers *readers)
     return any;
 }
 
+static void credit(struct ledger *ledger, const struct journal_reader *reader, uint64_t number,
+                   uint64_t count, uint64_t costs[EXACT_EVENT_COUNT])
+{
+    /* A thread that still runs may have gone beyond the journal as it was read. */
+    const struct counter *counter = find_counter(reader, number);
+    if (counter && counter->fragment != PROFILE_NONE)
+        ledger_credit(ledger, counter->account, count, costs);
+    else if (counter)
+        for (const uint32_t *step = owner_of(reader, number)->steps.items + counter->account;
+             *step != PROFILE_NONE; step++)
+            ledger_credit(ledger, *step, count, costs);
+}
+
 void journal_credit_thread(struct journal_readers *readers, struct journal_reader *reader,
                            uint32_t thread_slot, uint64_t costs[EXACT_EVENT_COUNT])
 {
@@ -251,11 +315,8 @@ void journal_credit_thread(struct journal_readers *readers, struct journal_reade
         uint64_t first = (offset - THREAD_COUNTERS_OFFSET) / sizeof *values;
         if (readers->options->only_regions)
             regions_confine(readers->arena, thread_slot, first, values, size / sizeof *values);
-        for (size_t i = 0; i < size / sizeof *values; i++) {
-            /* A thread that still runs may have gone beyond the journal as it was read. */
-            const struct counter *counter = values[i] ? find_counter(reader, first + i) : NULL;
-            if (counter)
-                ledger_credit(readers->ledger, counter->account, values[i], costs);
-        }
+        for (size_t i = 0; i < size / sizeof *values; i++)
+            if (values[i])
+                credit(readers->ledger, reader, first + i, values[i], costs);
     }
 }

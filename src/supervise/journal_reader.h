@@ -14,6 +14,7 @@ struct journal_readers {
     struct profile *profile;
     struct drain *drain; /* NULL without a record stream */
     GHashTable *by_slot;
+    GSList *kept; /* those that only an image still needs */
     ARRAY(uint8_t) buffer;
     bool damaged; /* the program has overwritten a journal */
 };
@@ -26,6 +27,7 @@ void journal_readers_clear(struct journal_readers *readers);
 /* `process` is the profile's, and makes whatever code is generated. Each open needs a close. */
 struct journal_reader *journal_open(struct journal_readers *readers, uint32_t slot, uint32_t process);
 void journal_close(struct journal_readers *readers, struct journal_reader *reader);
+void journal_close_kept(struct journal_readers *readers);
 
 /* Reads what has been published since the last call. Returns whether there was any. */
 bool journal_catch_up(struct journal_readers *readers, struct journal_reader *reader);

@@ -177,6 +177,9 @@ struct profile *engine_run(const struct engine_options *options, GError **error)
     if (started) {
         arena.header->isa = level_number(options->isa);
         arena.header->samples_time = options->sample_time;
+        arena.header->has_fast_loop = __builtin_cpu_is("amd") != 0;
+        arena.header->promotes_at_once = g_getenv("RECKON_TEST_HOT") != NULL;
+        g_unsetenv("RECKON_TEST_HOT");
         arena.header->follow_children = options->follow_children;
         arena.header->announces_lwp = options->announces_lwp;
         arena.header->only_regions = options->only_regions;

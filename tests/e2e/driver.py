@@ -6,9 +6,15 @@ import os
 import signal
 import subprocess
 
+
+class Hot(str):
+    """A word of a command that also has the engine treat all code as hot, which short tests never make it."""
+
+
 # Every transparency test runs in each of these.
 ENGINE_MODES = {
     "exact": ["record", "--exact"],
+    "hot": ["record", Hot("--exact")],
     "simulated": ["record", "--simulate"],
     "timed": ["run"],
     "calls": ["record", "--exact", "-g"],
@@ -40,6 +46,8 @@ class Reckon:
     def start(self, *command, env=None, text=True, **options):
         """Starts any command in a session of its own, and kills its process group if the test fails."""
         defaults = dict(cwd=self.directory, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        if any(isinstance(word, Hot) for word in command):
+            env = {"RECKON_TEST_HOT": "1", **(env or {})}
         with subprocess.Popen(
             [str(word) for word in command],
             env={**self.environment, **(env or {})},

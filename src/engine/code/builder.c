@@ -1,11 +1,8 @@
 #include "engine/code/builder.h"
 
+#include "engine/code/heat.h"
 #include "engine/runtime/journal_writer.h"
 #include "engine/runtime/stream_writer.h"
-
-enum {
-    CACHE_LINE = 64
-};
 
 void builder_begin(struct builder *builder, uint64_t address, enum entry_kind kind, const uint8_t *source)
 {
@@ -41,28 +38,59 @@ void builder_finish(struct builder *builder)
     cache_commit((struct cache_cursor){builder->at, builder->next_mark});
 }
 
-void builder_count(struct builder *builder)
+struct piece *builder_begin_piece(struct builder *builder, struct fragment *origin, enum entry_kind kind)
 {
-    if (builder->counted)
-        return;
-    builder_mark(builder, 0);
+    struct cache_cursor cursor = cache_cursor();
+    struct piece *piece = paths_allocate(sizeof *piece);
+    piece->origin = cache_fragment_number(origin);
+    *builder = (struct builder){
+        .at = cursor.code,
+        .next_mark = cursor.mark,
+        .fragment = cache_new_fragment(),
+        .address = origin->source->address,
+        .source = origin->source->code,
+        .mapping = origin->source->mapping,
+        .r11_saved = builder->r11_saved,
+        .r11_live = builder->r11_live,
+    };
+    *builder->fragment = (struct fragment){.source = origin->source,
+                                           .entry = cache_offset(cursor.code),
+                                           .piece = (uint32_t)((uint64_t)piece - ZONE_TABLE(ZONE_PATHS)),
+                                           .kind = kind,
+                                           .is_piece = true};
+    return piece;
+}
+
+void builder_count_path(struct builder *builder, const struct step *path)
+{
+    struct piece *piece = piece_of(builder->fragment);
+    piece->counted = path;
+    builder->block_counter = piece->counter = path_new_counter(path);
+}
+
+void builder_finish_piece(struct builder *builder)
+{
+    cache_commit((struct cache_cursor){builder->at, builder->next_mark});
+}
+
+void builder_advance_counter(struct builder *builder)
+{
     builder_take_r11(builder);
     emit_load_slot(&builder->at, X86_R11, counter_slot(builder->block_counter));
     emit_based(&builder->at, OPCODE_LEA, X86_R11, X86_R11, 1);
     emit_store_slot(&builder->at, X86_R11, counter_slot(builder->block_counter));
+    if (builder->probes)
+        heat_emit_probe(builder);
+    builder->probes = false;
     builder->counted = true;
 }
 
 struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_kind kind, uint64_t target)
 {
-    /* Linking must be one atomic store, so the displacement stays within a cache line. */
     unsigned opcode_size = opcode > UINT8_MAX ? 2 : 1;
-    unsigned room = CACHE_LINE - (cache_offset(builder->at) + opcode_size) % CACHE_LINE;
-    if (room < 4) {
-        emit_padding(&builder->at, room);
-        if (opcode == OPCODE_CALL || opcode == OPCODE_XBEGIN) /* which can fault */
-            builder_mark(builder, 0);
-    }
+    bool can_fault = opcode == OPCODE_CALL || opcode == OPCODE_XBEGIN;
+    if (builder_align_displacement(builder, opcode_size) && can_fault)
+        builder_mark(builder, 0);
     if (opcode_size == 2)
         emit_8(&builder->at, opcode >> 8);
     emit_8(&builder->at, opcode);

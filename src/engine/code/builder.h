@@ -3,7 +3,7 @@
 
 #include "engine/code/cache.h"
 #include "engine/code/emit.h"
-#include "engine/runtime/thread.h"
+#include "engine/code/paths.h"
 
 struct builder {
     uint8_t *at;
@@ -17,8 +17,10 @@ struct builder {
     unsigned offset; /* of the instruction being translated */
 
     uint32_t first_counter, counter_count;
-    uint32_t block_counter;
-    bool counted; /* the block's counter has been advanced */
+    uint32_t block_counter; /* zero in hot code that leaves the counting to a later block */
+    bool probes;            /* the next count is followed by a probe (see heat.h) */
+    bool samples;           /* an indirect transfer remembers its target */
+    bool counted;           /* the block's counter has been advanced */
 
     enum stream_mode stream;
     uint32_t record_size;
@@ -37,6 +39,13 @@ void builder_begin(struct builder *builder, uint64_t address, enum entry_kind ki
 
 /* Journals the first `offset` bytes of the source, and publishes the code and its marks. */
 void builder_finish(struct builder *builder);
+
+/* Goes on, with the registers as they are, in a piece of hot code that shares `origin`'s source. */
+struct piece *builder_begin_piece(struct builder *builder, struct fragment *origin, enum entry_kind kind);
+
+/* Has the piece count `path`. */
+void builder_count_path(struct builder *builder, const struct step *path);
+void builder_finish_piece(struct builder *builder);
 
 static inline const uint8_t *builder_instruction(const struct builder *builder)
 {
@@ -103,8 +112,31 @@ static inline void builder_begin_block(struct builder *builder)
     builder->logged = 0;
 }
 
-/* Advances the block's counter, unless that is done, without touching the flags. */
-void builder_count(struct builder *builder);
+static inline bool builder_must_count(const struct builder *builder)
+{
+    return builder->block_counter && !builder->counted;
+}
+
+/* Advances the block's counter without touching the flags. */
+void builder_advance_counter(struct builder *builder);
+
+static inline void builder_count(struct builder *builder)
+{
+    if (builder_must_count(builder)) {
+        builder_mark(builder, 0);
+        builder_advance_counter(builder);
+    }
+}
+
+/* Pads, and says so, if a displacement `distance` ahead would cross a cache line and not be patched
+ * atomically. */
+static inline bool builder_align_displacement(struct builder *builder, unsigned distance)
+{
+    unsigned room = CACHE_LINE - (cache_offset(builder->at) + distance) % CACHE_LINE;
+    if (room < 4)
+        emit_padding(&builder->at, room);
+    return room < 4;
+}
 
 /* Emits `opcode` with a displacement that leads to the fragment for `target`, or to the engine. */
 struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_kind kind, uint64_t target);

@@ -13,30 +13,39 @@ enum {
     MAX_FRAGMENT_CODE = JOURNAL_MAX_FRAGMENT_SIZE * 64,
     MAX_FRAGMENT_MARKS = JOURNAL_MAX_FRAGMENT_SIZE * 4,
     FIRST_CODE_SIZE = 2 << 20,
-    CHECK_JUMP_OVER_MISS = 5,
 };
 
-static struct space code_space = {ZONE_CODE, ZONE_STUBS - ZONE_CODE, .executable = true};
-static struct space stub_space = {ZONE_STUBS, ZONE_CODE_END - ZONE_STUBS, .executable = true};
-static struct space fragment_space = TABLE_SPACE(ZONE_FRAGMENTS);
-static struct space exit_space = TABLE_SPACE(ZONE_EXITS);
-static struct space mark_space = TABLE_SPACE(ZONE_MARKS);
-static struct map fragment_map = {.home = ZONE_TABLE(ZONE_FRAGMENT_MAP)};
+static INHERITED struct space code_space = {ZONE_CODE, ZONE_STUBS - ZONE_CODE, .executable = true};
+static INHERITED struct space stub_space = {ZONE_STUBS, ZONE_CODE_END - ZONE_STUBS, .executable = true};
+static INHERITED struct space fragment_space = TABLE_SPACE(ZONE_FRAGMENTS);
+static INHERITED struct space exit_space = TABLE_SPACE(ZONE_EXITS);
+static INHERITED struct space mark_space = TABLE_SPACE(ZONE_MARKS);
+static INHERITED struct map fragment_map = {.home = ZONE_TABLE(ZONE_FRAGMENT_MAP)};
 static struct mark *const marks = (struct mark *)ZONE_TABLE(ZONE_MARKS);
 
-static uint32_t code_size, exit_count, fragment_count;
-static _Atomic uint32_t published_fragments, published_marks;
-static const uint8_t *way_to_engine;
-static const uint8_t *table_misses[ENTRY_KIND_COUNT];
+static INHERITED uint32_t code_size, exit_count, fragment_count;
+static INHERITED _Atomic uint32_t published_fragments, published_marks;
 
-void cache_init(void)
+/* It follows the tables, and is all that translated code knows of the engine. */
+struct prelude {
+    const uint8_t *table_misses[ENTRY_KIND_COUNT];
+    uint8_t way_to_engine[8];
+    uint64_t gate;
+};
+
+static struct prelude *prelude(void)
 {
-    space_ensure(&code_space, FIRST_CODE_SIZE);
-    uint8_t *at = (uint8_t *)cache_target_table(ENTRY_KIND_COUNT);
-    way_to_engine = at;
-    emit_bytes(&at, "\xff\x25\2\0\0\0\0", 8); /* jmp *2(%rip), which is aligned */
-    emit_64(&at, (uint64_t)gate_enter);
+    return (struct prelude *)(cache_target_samples() + TARGET_SAMPLE_COUNT);
+}
 
+static void build_prelude(void)
+{
+    const uint8_t **table_misses = prelude()->table_misses;
+    space_ensure(&code_space, FIRST_CODE_SIZE);
+    uint8_t *at = prelude()->way_to_engine;
+    emit_bytes(&at, "\xff\x25\2\0\0\0", 6); /* jmp *gate(%rip) */
+
+    at = (uint8_t *)(prelude() + 1);
     cache_add_exit(EXIT_NONE, 0, at);
     for (enum entry_kind kind = ENTRY_RETURN; kind < ENTRY_KIND_COUNT; kind++) {
         table_misses[kind] = at;
@@ -48,6 +57,13 @@ void cache_init(void)
             cache_target_table(kind)[i] = (uint64_t)table_misses[kind];
     }
     code_size = cache_offset(at);
+}
+
+void cache_init(void)
+{
+    if (!code_size)
+        build_prelude();
+    prelude()->gate = (uint64_t)gate_enter;
 }
 
 struct cache_cursor cache_cursor(void)
@@ -101,12 +117,12 @@ const uint8_t *cache_stub(const struct exit *exit)
 
 const uint8_t *cache_table_miss(enum entry_kind kind)
 {
-    return table_misses[kind];
+    return prelude()->table_misses[kind];
 }
 
 const uint8_t *const *cache_table_miss_entry(enum entry_kind kind)
 {
-    return &table_misses[kind];
+    return &prelude()->table_misses[kind];
 }
 
 struct exit *cache_add_exit(enum entry_kind kind, uint64_t target, uint8_t *site)
@@ -122,25 +138,72 @@ struct exit *cache_add_exit(enum entry_kind kind, uint64_t target, uint8_t *site
     emit_bytes(&at, "\x65\xc7\x04\x25", 4); /* movl $number, %gs:SLOT_EXIT */
     emit_32(&at, SLOT_EXIT);
     emit_32(&at, number);
-    emit_jump(&at, way_to_engine);
+    emit_jump(&at, prelude()->way_to_engine);
     return exit;
+}
+
+static void attach(struct exit *exit, struct fragment *fragment)
+{
+    exit->link = fragment->incoming;
+    fragment->incoming = (uint32_t)(exit - cache_exit(0));
+    patch_displacement(cache_address(exit->site), cache_address(fragment->entry));
 }
 
 void cache_link(struct exit *exit, struct fragment *fragment)
 {
-    uint8_t *site = cache_address(exit->site);
     /* Two threads may have taken the same exit. */
-    if (displacement_target(site) != cache_stub(exit))
-        return;
-    exit->link = fragment->incoming;
-    fragment->incoming = (uint32_t)(exit - cache_exit(0));
-    patch_displacement(site, cache_address(fragment->entry));
+    if (displacement_target(cache_address(exit->site)) == cache_stub(exit))
+        attach(exit, fragment);
 }
 
-static void set_check(const struct fragment *fragment, uint8_t distance)
+static uint8_t *miss_site(const struct fragment *fragment)
+{
+    return cache_address(fragment->entry + fragment->check + 1);
+}
+
+static void set_next_target(uint64_t *slot, const struct fragment *previous, const uint8_t *next)
+{
+    if (previous)
+        patch_displacement(miss_site(previous), next);
+    else
+        *(volatile uint64_t *)slot = (uint64_t)next;
+}
+
+void cache_add_target(struct fragment *fragment)
+{
+    uint64_t *slot = &cache_target_table(fragment->kind)[fragment->source->address % TARGET_TABLE_ENTRIES];
+    const struct fragment *previous = NULL;
+    const struct fragment *last_hot = NULL;
+    for (const uint8_t *next = (const uint8_t *)*slot; next != cache_table_miss(fragment->kind);) {
+        const struct fragment *member = cache_fragment_at((uint64_t)next);
+        next = displacement_target(miss_site(member));
+        if (member->dead || member->source->address == fragment->source->address) {
+            set_next_target(slot, previous, next);
+            continue;
+        }
+        previous = member;
+        last_hot = member->is_piece && !fragment->is_piece ? member : last_hot;
+    }
+    patch_displacement(miss_site(fragment),
+                       last_hot ? displacement_target(miss_site(last_hot)) : (const uint8_t *)*slot);
+    set_next_target(slot, last_hot, cache_address(fragment->entry));
+}
+
+void cache_replace(struct fragment *old, struct fragment *successor)
+{
+    while (old->incoming) {
+        struct exit *exit = cache_exit(old->incoming);
+        old->incoming = exit->link;
+        attach(exit, successor);
+    }
+    if (cache_is_table_kind(old->kind))
+        cache_add_target(successor);
+}
+
+static void set_check(const struct fragment *fragment, uint8_t byte)
 {
     if (cache_is_table_kind(fragment->kind))
-        cache_address(fragment->entry)[fragment->check + 1] = distance;
+        cache_address(fragment->entry)[fragment->check - 1] = byte;
 }
 
 void cache_kill(struct fragment *fragment)
@@ -157,7 +220,7 @@ void cache_kill(struct fragment *fragment)
 void cache_revive(struct fragment *fragment)
 {
     fragment->dead = false;
-    set_check(fragment, CHECK_JUMP_OVER_MISS);
+    set_check(fragment, fragment->check_byte);
 }
 
 const struct mark *cache_find_mark(uint64_t host_address)
@@ -174,7 +237,7 @@ const struct mark *cache_find_mark(uint64_t host_address)
     return low && host - marks[low - 1].host <= marks[low - 1].length ? &marks[low - 1] : NULL;
 }
 
-const struct fragment *cache_fragment_at(uint64_t host_address)
+struct fragment *cache_fragment_at(uint64_t host_address)
 {
     uint32_t low = 1;
     for (uint32_t high = published_fragments + 1; low < high;) {

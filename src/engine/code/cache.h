@@ -33,6 +33,7 @@ enum entry_kind {
     EXIT_EMULATE = ENTRY_KIND_COUNT, /* the engine performs the fragment's last instruction */
     EXIT_STALE,                      /* the fragment found its source changed */
     EXIT_RESUME,                     /* the engine only has to look at the flags */
+    EXIT_SIDE,                       /* of hot code, until it has a stub; the target is a `struct side` */
     EXIT_NONE,                       /* the thread's state is complete already */
 };
 
@@ -46,17 +47,24 @@ enum watch {
 struct fragment {
     const struct journal_fragment *source;
     uint32_t entry;    /* an offset in the cache */
-    uint32_t call;     /* where its closing call sequence starts, or zero */
+    uint32_t call;     /* where the sequence for its closing call starts, or zero */
     uint32_t incoming; /* the first of the exits linked to it */
     uint32_t next_in_page;
+    uint32_t piece;     /* see paths.h */
+    uint16_t probe;     /* from the entry, or zero; see heat.h */
+    uint8_t check;      /* from the entry to the jump that refuses a table's target */
+    uint8_t check_byte; /* the one before that jump, while the fragment lives */
+    uint8_t body;       /* from the entry to where the engine resumes */
     uint8_t kind;
-    uint8_t check;       /* from the entry to the jump that accepts a table's target */
-    uint8_t body;        /* from the entry to where the engine resumes */
     uint8_t call_length; /* of the original */
-    uint8_t watch;
-    bool dead;
-    bool listed; /* in its page */
-    bool revivable;
+    uint8_t watch : 2;
+    uint8_t demotions : 4;
+    bool dead : 1;
+    bool listed : 1; /* in its page */
+    bool revivable : 1;
+    bool ends_in_engine : 1;
+    bool is_piece : 1;
+    bool is_stub : 1; /* a piece that holds at most the end of its block */
 };
 
 struct exit {
@@ -90,7 +98,8 @@ struct mark {
 };
 
 enum {
-    TARGET_TABLE_ENTRIES = 1 << 16
+    TARGET_TABLE_ENTRIES = 1 << 16,
+    TARGET_SAMPLE_COUNT = 1 << 13
 };
 
 static inline bool cache_is_table_kind(enum entry_kind kind)
@@ -118,10 +127,18 @@ static inline bool cache_contains(uint64_t address)
     return address >= ZONE_CODE && address < ZONE_CODE_END;
 }
 
-/* Indexed by a target's low 16 bits. Every entry is some fragment's check, or the way to the engine. */
+/*
+ * Indexed by a target's low 16 bits. An entry leads to a fragment's check, and a check that fails to the
+ * next with those bits, or at last to the engine. Hot code comes first.
+ */
 static inline uint64_t *cache_target_table(enum entry_kind kind)
 {
     return (uint64_t *)ZONE_CODE + (size_t)(kind - ENTRY_RETURN) * TARGET_TABLE_ENTRIES;
+}
+
+static inline uint64_t *cache_target_samples(void)
+{
+    return cache_target_table(ENTRY_KIND_COUNT);
 }
 
 /* Fragments are numbered from 1, in the order of their code. */
@@ -140,6 +157,7 @@ static inline struct exit *cache_exit(uint32_t number)
     return (struct exit *)ZONE_TABLE(ZONE_EXITS) + number;
 }
 
+/* Also after an image has been restored. */
 void cache_init(void);
 
 /* Where to write the next fragment and its marks; there is room for the largest. */
@@ -166,9 +184,13 @@ const uint8_t *cache_table_miss(enum entry_kind kind);
 const uint8_t *const *cache_table_miss_entry(enum entry_kind kind); /* a table of that one target */
 
 void cache_link(struct exit *exit, struct fragment *fragment);
+void cache_add_target(struct fragment *fragment);
+
+/* Sends whatever leads to `old` to `successor`, which must be entered in the same way. */
+void cache_replace(struct fragment *old, struct fragment *successor);
 void cache_kill(struct fragment *fragment);
 void cache_revive(struct fragment *fragment);
 
 /* These take no lock, so that a signal handler may call them. */
 const struct mark *cache_find_mark(uint64_t host_address);
-const struct fragment *cache_fragment_at(uint64_t host_address);
+struct fragment *cache_fragment_at(uint64_t host_address);

@@ -8,6 +8,10 @@
 #include <stddef.h>
 
 enum {
+    CACHE_LINE = 64
+};
+
+enum {
     OPCODE_STORE = 0x89,
     OPCODE_LOAD = 0x8b,
     OPCODE_LEA = 0x8d,

@@ -1,5 +1,6 @@
 #include "engine/code/pages.h"
 
+#include "engine/code/paths.h"
 #include "engine/runtime/map.h"
 #include "engine/runtime/sys.h"
 
@@ -19,10 +20,10 @@ enum {
     FAULT_WINDOW = 1 << 25
 };
 
-static struct space space = TABLE_SPACE(ZONE_PAGES);
-static struct map page_map = {.home = ZONE_TABLE(ZONE_PAGE_MAP)};
+static INHERITED struct space space = TABLE_SPACE(ZONE_PAGES);
+static INHERITED struct map page_map = {.home = ZONE_TABLE(ZONE_PAGE_MAP)};
 static struct page *const pages = (struct page *)ZONE_TABLE(ZONE_PAGES);
-static uint32_t page_count;
+static INHERITED uint32_t page_count;
 static _Atomic uint32_t protected_count;
 static uint64_t unprotections;
 
@@ -78,7 +79,7 @@ static void kill_fragments_reaching(struct page *page, uint64_t address)
             link = &fragment->next_in_page;
             continue;
         }
-        cache_kill(fragment);
+        paths_kill(fragment);
         fragment->listed = false;
         *link = fragment->next_in_page;
     }
@@ -107,6 +108,15 @@ void pages_release(uint64_t start, uint64_t end)
         for (; address < smaller(end, region->end); address += PAGE_BYTES)
             if ((page = find_page(address)))
                 release_page(page, address, region);
+    }
+}
+
+void pages_discard(uint64_t start, uint64_t end)
+{
+    for (uint64_t address = start; address < end; address += PAGE_BYTES) {
+        struct page *page = find_page(address);
+        if (page)
+            kill_fragments_reaching(page, address);
     }
 }
 

@@ -17,6 +17,9 @@ void pages_add_fragment(struct fragment *fragment);
 /* Kills the translations of a range and gives it back the protection that the program asked for. */
 void pages_release(uint64_t start, uint64_t end);
 
+/* Kills the fragments of whole pages that no region knows of. */
+void pages_discard(uint64_t start, uint64_t end);
+
 /* Before the kernel or the engine writes to a range: its code is watched by its bytes from now on. */
 void pages_expose(uint64_t start, uint64_t end);
 

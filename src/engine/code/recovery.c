@@ -1,6 +1,7 @@
 #include "engine/code/recovery.h"
 
 #include "engine/code/emit.h"
+#include "engine/code/paths.h"
 #include "engine/code/variable_work.h"
 #include "engine/lwp/tally.h"
 #include "engine/runtime/journal_writer.h"
@@ -15,7 +16,7 @@ const uint8_t context_index[X86_REGISTER_COUNT] = {
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 };
 
-static struct map stop_counters = {.home = ZONE_TABLE(ZONE_STOP_MAP)};
+static INHERITED struct map stop_counters = {.home = ZONE_TABLE(ZONE_STOP_MAP)};
 
 static unsigned guest_offset(const struct mark *mark, uint64_t host_address)
 {
@@ -62,7 +63,7 @@ void recovery_undo_last(struct thread *thread, const struct fragment *fragment, 
     thread->stop.mark_flags = MARK_COUNTED | (stream_mode() ? MARK_COMMITTED : 0);
 }
 
-static uint32_t stop_counter(const struct journal_fragment *source, unsigned offset)
+uint32_t recovery_stop_counter(const struct journal_fragment *source, unsigned offset)
 {
     uint64_t key = (uint64_t)source->first_counter << MAP_NEIGHBOUR_BITS | offset << 1;
     uint32_t counter = map_get(&stop_counters, key);
@@ -156,7 +157,8 @@ static void settle_stream(struct thread *thread, const struct journal_fragment *
 
 void recovery_settle_counts(struct thread *thread)
 {
-    const struct journal_fragment *source = cache_fragment(thread->stop.fragment)->source;
+    const struct fragment *fragment = cache_fragment(thread->stop.fragment);
+    const struct journal_fragment *source = fragment->source;
     unsigned offset = thread->stop.offset;
     unsigned flags = thread->stop.mark_flags;
     struct position position = locate(source, offset);
@@ -170,6 +172,8 @@ void recovery_settle_counts(struct thread *thread)
         *thread_counter(thread, position.own_counter) +=
             variable_work_lanes_done(&position.instruction, thread->lane_mask);
     if (!(flags & MARK_COUNTED)) {
+        if (fragment->is_piece)
+            path_credit(thread, piece_of(fragment)->before);
         if (offset == 0)
             return;
         ++*thread_counter(thread, position.block_counter);
@@ -177,6 +181,6 @@ void recovery_settle_counts(struct thread *thread)
     if (offset == source->size)
         return;
     engine_lock();
-    ++*thread_counter(thread, stop_counter(source, offset));
+    ++*thread_counter(thread, recovery_stop_counter(source, offset));
     engine_unlock();
 }

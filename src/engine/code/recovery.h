@@ -16,5 +16,8 @@ void recovery_capture(struct thread *thread, const greg_t *context);
 /* Takes back the count of a fragment's last instruction, which the engine could not perform. */
 void recovery_undo_last(struct thread *thread, const struct fragment *fragment, uint64_t pc);
 
+/* The counter that takes a block back from `offset` on. Needs the engine's lock. */
+uint32_t recovery_stop_counter(const struct journal_fragment *source, unsigned offset);
+
 /* Corrects the counts for the instructions that the thread did not reach. Takes the engine's lock. */
 void recovery_settle_counts(struct thread *thread);

@@ -77,6 +77,7 @@ void regions_protect(uint64_t start, uint64_t end, int protection)
         struct region piece = {.end = next ? next->start : end};
         if (next && next->start <= start)
             piece = *next;
+        piece.changed_ns = 0;
         piece.start = start;
         piece.end = start = smaller(piece.end, end);
         piece.protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC);

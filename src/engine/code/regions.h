@@ -10,6 +10,7 @@
 struct region {
     uint64_t start, end;
     uint64_t device, inode; /* zero for anonymous memory */
+    uint64_t changed_ns;    /* the file's ctime while this is surely that file's code, or else zero */
     uint32_t mapping;       /* in the journal; zero when code here has no file */
     uint8_t protection;
     bool changes_unseen; /* its bytes can change without a store through these addresses */

@@ -1,11 +1,9 @@
 #include "engine/code/transfers.h"
 
+#include "engine/code/checks.h"
+#include "engine/code/heat.h"
 #include "engine/code/operands.h"
 #include "engine/runtime/text.h"
-
-enum {
-    OPCODE_JRCXZ = 0xe3
-};
 
 /* ModRM of ff /2, /4 and /6 with a SIB byte. */
 enum table_use {
@@ -16,15 +14,9 @@ enum table_use {
 
 static void emit_target_check(struct builder *builder)
 {
-    if (fits_32(-builder->address)) {
-        emit_based(&builder->at, OPCODE_LEA, X86_RCX, X86_R11, (int32_t)-builder->address);
-    } else {
-        emit_constant(&builder->at, X86_RCX, -builder->address);
-        emit_add(&builder->at, X86_RCX, X86_R11);
-    }
+    check_emit_r11(builder, builder->address);
     builder->fragment->check = (uint8_t)(cache_offset(builder->at) - builder->fragment->entry);
-    emit_8(&builder->at, OPCODE_JRCXZ);
-    emit_8(&builder->at, 5);
+    builder->fragment->check_byte = builder->at[-1];
     emit_jump(&builder->at, cache_table_miss(builder->fragment->kind));
     emit_load_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
 }
@@ -83,36 +75,47 @@ static void emit_return(struct builder *builder, const struct x86_instruction *i
     emit_8(&builder->at, OPCODE_RETURN);
 }
 
-/*
- * A return address has one landing, and only the host call just before that is predicted to return
- * there. So a call that is translated a second time jumps to the first translation.
- */
-static const uint8_t *earlier_call(const struct builder *builder, const struct x86_instruction *instruction)
+struct fragment *transfer_caller_of(struct fragment *landing)
 {
-    uint64_t return_address = builder_pc(builder) + instruction->length;
-    const struct fragment *landing = cache_find(return_address, ENTRY_RETURN);
-    if (!landing || landing->dead || !landing[-1].call)
-        return NULL;
-    const struct journal_fragment *caller = landing[-1].source;
-    if (caller->address + caller->size != return_address || landing[-1].call_length != instruction->length ||
-        caller->mapping != builder->mapping ||
-        memcmp(caller->code + caller->size - instruction->length, builder_instruction(builder),
-               instruction->length) != 0)
-        return NULL;
-    return cache_address(landing[-1].call);
+    struct fragment *caller = origin_of(landing) - 1;
+    bool is_caller = landing->kind == ENTRY_RETURN && caller->call && !caller->is_piece &&
+                     caller->source->address + caller->source->size == landing->source->address;
+    return is_caller ? caller : NULL;
 }
 
-static void emit_call(struct builder *builder, const struct x86_instruction *instruction)
+struct fragment *transfer_same_caller(uint64_t pc, const uint8_t *bytes, unsigned length, uint32_t mapping)
+{
+    struct fragment *landing = cache_find(pc + length, ENTRY_RETURN);
+    struct fragment *caller = landing && !origin_of(landing)->dead ? transfer_caller_of(landing) : NULL;
+    bool is_same = caller && caller->call_length == length && caller->source->mapping == mapping &&
+                   memcmp(caller->source->code + caller->source->size - length, bytes, length) == 0;
+    return is_same ? caller : NULL;
+}
+
+void transfer_move_call(struct fragment *caller, uint32_t sequence)
+{
+    typedef volatile uint64_t unaligned_word __attribute__((aligned(1)));
+    unaligned_word *start = (unaligned_word *)cache_address(caller->call);
+    *start = *start >> 40 << 40 | (uint64_t)(sequence - caller->call - 5) << 8 | OPCODE_JUMP;
+    caller->call = sequence;
+}
+
+static void emit_target(struct builder *builder, const struct x86_instruction *instruction)
+{
+    operand_emit_target(builder, instruction);
+    if (builder->samples)
+        heat_emit_sample(builder);
+}
+
+/* The sequence starts with an instruction that one atomic store can turn into a jump. */
+void transfer_emit_call(struct builder *builder, const struct x86_instruction *instruction)
 {
     uint64_t return_address = builder_pc(builder) + instruction->length;
     builder_take_r11(builder);
-    bool is_paced = cache_is_paced_kind(builder->fragment->kind);
-    const uint8_t *earlier = is_paced ? NULL : earlier_call(builder, instruction);
-    if (earlier) {
-        emit_jump(&builder->at, earlier);
-        return;
-    }
-    builder->fragment->call = is_paced ? 0 : cache_offset(builder->at);
+    unsigned room = CACHE_LINE - cache_offset(builder->at) % CACHE_LINE;
+    if (room < sizeof(uint64_t))
+        emit_padding(&builder->at, room);
+    builder->fragment->call = cache_is_paced_kind(builder->fragment->kind) ? 0 : cache_offset(builder->at);
     builder->fragment->call_length = instruction->length;
     if (instruction->form->kind == X86_CALL) {
         emit_constant(&builder->at, X86_R11, return_address);
@@ -120,13 +123,27 @@ static void emit_call(struct builder *builder, const struct x86_instruction *ins
         builder_exit(builder, OPCODE_CALL, ENTRY_CALL, transfer_target(builder, instruction));
         return;
     }
-    operand_emit_target(builder, instruction);
     emit_store_slot(&builder->at, X86_RCX, SLOT_REGISTER(X86_RCX));
+    emit_target(builder, instruction);
     emit_constant(&builder->at, X86_RCX, return_address);
     emit_store_slot(&builder->at, X86_RCX, SLOT_RETURN_ADDRESS);
     emit_table_index(builder, ENTRY_INDIRECT_CALL);
     builder_mark(builder, MARK_RCX_SAVED);
     emit_table_use(builder, TABLE_CALL);
+}
+
+static void emit_call(struct builder *builder, const struct x86_instruction *instruction)
+{
+    const struct fragment *earlier =
+        cache_is_paced_kind(builder->fragment->kind)
+            ? NULL
+            : transfer_same_caller(builder_pc(builder), builder_instruction(builder), instruction->length,
+                                   builder->mapping);
+    builder_take_r11(builder);
+    if (earlier)
+        emit_jump(&builder->at, cache_address(earlier->call));
+    else
+        transfer_emit_call(builder, instruction);
 }
 
 /* These reach only 127 bytes, so they branch to a jump that the fall-through path skips. */
@@ -158,7 +175,7 @@ void transfer_emit(struct builder *builder, const struct x86_instruction *instru
         builder_jump(builder, OPCODE_JUMP, transfer_target(builder, instruction));
         break;
     case X86_JUMP_INDIRECT:
-        operand_emit_target(builder, instruction);
+        emit_target(builder, instruction);
         emit_lookup(builder, ENTRY_INDIRECT_JUMP, TABLE_JUMP);
         break;
     case X86_RETURN:

@@ -1,12 +1,13 @@
 #include "engine/code/translate.h"
 
 #include "engine/code/guest_memory.h"
+#include "engine/code/heat.h"
+#include "engine/code/instructions.h"
 #include "engine/code/operands.h"
 #include "engine/code/pages.h"
 #include "engine/code/recording.h"
 #include "engine/code/rseq.h"
 #include "engine/code/transfers.h"
-#include "engine/code/variable_work.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
 #include "engine/valgrind.h"
@@ -122,63 +123,6 @@ static void emit_source_check(struct builder *builder, const struct source *sour
     emit_restore_flags(&builder->at);
 }
 
-static bool precedes_branch(const struct builder *builder, const struct x86_instruction *instruction)
-{
-    const uint8_t *next = builder_instruction(builder) + instruction->length;
-    return next[0] >> 4 == 7 || (next[0] == 0x0f && next[1] >> 4 == 8);
-}
-
-static void emit_plain(struct builder *builder, const struct x86_instruction *instruction)
-{
-    bool is_ordinary = !(instruction->named & 1U << X86_R11) && !operand_needs_rewriting(instruction);
-    if (!builder->counted && (instruction->form->traits & X86_SETS_FLAGS)) {
-        if (!instruction->has_memory && is_ordinary) {
-            /* The cheapest count: its flags are replaced at once, by something that cannot fault. */
-            builder_mark(builder, 0);
-            emit_increment_slot(&builder->at, counter_slot(builder->block_counter));
-            builder_copy(builder, instruction);
-            builder->counted = true;
-            return;
-        }
-        /* Counting later would part a comparison from its branch, which the processor fuses. */
-        if (precedes_branch(builder, instruction))
-            builder_count(builder);
-    }
-    if (journal_has_own_counter(instruction)) {
-        variable_work_emit(builder, instruction);
-    } else if (is_ordinary) {
-        builder_mark(builder, 0);
-        builder_copy(builder, instruction);
-        builder->open_mark->length += instruction->length;
-    } else {
-        operand_emit_instruction(builder, instruction, 0);
-    }
-}
-
-/* For an instruction after which the fragment ends. */
-static void emit_last(struct builder *builder, const struct x86_instruction *instruction)
-{
-    enum x86_kind kind = instruction->form->kind;
-    if (kind > X86_STRING && kind <= X86_RETURN) {
-        transfer_emit(builder, instruction);
-        builder->offset += instruction->length;
-        return;
-    }
-    builder_mark(builder, 0);
-    builder_take_r11(builder);
-    if (kind != X86_TRAP && kind != X86_POP_FLAGS) {
-        builder_exit(builder, OPCODE_JUMP, EXIT_EMULATE, builder_pc(builder));
-        builder->offset += instruction->length;
-        return;
-    }
-    builder_mark(builder, 0);
-    builder_copy(builder, instruction);
-    builder->offset += instruction->length;
-    builder_mark(builder, 0);
-    /* The engine must see whether popf has set the trap flag. */
-    builder_exit(builder, OPCODE_JUMP, kind == X86_TRAP ? ENTRY_JUMP : EXIT_RESUME, builder_pc(builder));
-}
-
 static bool ends_paced_fragment(const struct builder *builder, unsigned blocks,
                                 const struct x86_instruction *next)
 {
@@ -202,14 +146,14 @@ static void emit_body(struct builder *builder, const struct source *source)
         if (instruction.form->kind <= X86_STRING &&
             !valgrind_is_request(bytes, instruction.length, builder_pc(builder))) {
             rseq_notice_descriptor(&instruction, bytes, builder_pc(builder));
-            emit_plain(builder, &instruction);
+            instruction_emit_plain(builder, &instruction);
             recording_after(builder);
             builder->offset += instruction.length;
             continue;
         }
         recording_close_block(builder);
         if (!x86_is_conditional(&instruction)) {
-            emit_last(builder, &instruction);
+            instruction_emit_last(builder, &instruction);
             return;
         }
         transfer_emit(builder, &instruction);
@@ -234,6 +178,8 @@ static struct fragment *build(uint64_t address, enum entry_kind kind, const stru
     if (fragment->revivable) {
         if (source->watch == WATCH_BYTES)
             emit_source_check(&builder, source);
+        else
+            builder.probes = builder.samples = !builder.stream && !cache_is_paced_kind(kind);
         emit_body(&builder, source);
         builder_finish(&builder);
     }
@@ -270,6 +216,8 @@ static bool is_unchanged(const struct fragment *fragment, const struct source *s
 struct fragment *translate(uint64_t address, enum entry_kind kind, struct obstacle *obstacle)
 {
     struct fragment *fragment = cache_find(address, kind);
+    if (fragment && fragment->dead && fragment->is_piece)
+        fragment = heat_demote(fragment);
     if (fragment && !fragment->dead)
         return fragment;
     struct source source;

@@ -2,6 +2,7 @@
 
 #include "engine/code/guest_memory.h"
 #include "engine/kernel/file_calls.h"
+#include "engine/kernel/images.h"
 #include "engine/kernel/program.h"
 #include "engine/kernel/signals.h"
 #include "engine/runtime/gates.h"
@@ -134,6 +135,7 @@ static long exec_engine(struct thread *thread, const struct exec_request *reques
     guest_read(environment, request->environment, (size_t)variable_count * sizeof *environment);
     environment[variable_count] = handoff;
 
+    image_save(thread);
     sys(SYS_fcntl, program->descriptor, F_SETFD, 0);
     return exec_with_true_signals(thread, (uint64_t[6]){(uint64_t)thread->process->descriptors[HIDDEN_ENGINE],
                                                         (uint64_t) "", (uint64_t)arguments,

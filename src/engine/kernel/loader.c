@@ -2,6 +2,7 @@
 
 #include "engine/code/guest_memory.h"
 #include "engine/kernel/memory_calls.h"
+#include "engine/kernel/placement.h"
 #include "engine/kernel/processor.h"
 #include "engine/kernel/program.h"
 #include "engine/kernel/signals.h"
@@ -58,7 +59,7 @@ static void map_segment(int descriptor, const Elf64_Phdr *segment, uint64_t bias
         map(start, end - start, protection | PROT_READ | PROT_WRITE, MAP_FIXED | MAP_ANONYMOUS, -1, 0);
 }
 
-/* A relocatable file goes to `base`, or wherever the kernel likes if that is zero. */
+/* A relocatable file goes to `base`, or among the libraries if that is zero. */
 static struct image map_image(int descriptor, const struct elf_headers *headers, uint64_t base)
 {
     const Elf64_Phdr *segments_end = headers->segments + headers->file.e_phnum;
@@ -77,7 +78,8 @@ static struct image map_image(int descriptor, const struct elf_headers *headers,
     }
     if (headers->file.e_type == ET_DYN) {
         if (!base) {
-            base = map(0, image.end - image.start, PROT_NONE, MAP_ANONYMOUS, -1, 0);
+            base = map(placement_claim(image.end - image.start), image.end - image.start, PROT_NONE,
+                       MAP_ANONYMOUS, -1, 0);
             sys(SYS_munmap, base, image.end - image.start);
             alignment = PAGE_BYTES;
         }

@@ -10,11 +10,12 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 
-static struct space space = TABLE_SPACE(ZONE_MAPPINGS);
+static INHERITED struct space space = TABLE_SPACE(ZONE_MAPPINGS);
 static const struct journal_mapping **const mappings =
     (const struct journal_mapping **)ZONE_TABLE(ZONE_MAPPINGS);
-static uint32_t last_number;
+static INHERITED uint32_t last_number;
 
 /* A library that is loaded again at its old address keeps its number, and so its translations. */
 static uint32_t add(const struct journal_mapping *mapping, const char *data, size_t size)
@@ -62,6 +63,19 @@ void mappings_outside_path(int descriptor, char path[PATH_MAX])
         *path = '\0'; /* a wrong guess does no harm either, since the file's identity is checked */
 }
 
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* File times are coarse, so only after a while is a further change sure to show in them. */
+static bool has_settled(const struct stat *file)
+{
+    struct timespec now = {0};
+    sys(SYS_clock_gettime, CLOCK_REALTIME, &now);
+    return nanoseconds(now) > nanoseconds(file->st_ctim) + (file->st_ctim.tv_nsec ? 20000000 : 2000000000);
+}
+
 void mappings_describe_file(struct region *region, int descriptor, uint64_t offset)
 {
     struct stat file;
@@ -81,12 +95,14 @@ void mappings_describe_file(struct region *region, int descriptor, uint64_t offs
         .device = file.st_dev,
         .inode = file.st_ino,
         .size = (uint64_t)file.st_size,
-        .modified_ns = (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec,
+        .modified_ns = nanoseconds(file.st_mtim),
     };
     if (mapping.kind == MAPPING_JITDUMP)
         add(&mapping, path, strlen(path) + 1);
     else if (!region->changes_unseen)
         region->mapping = add(&mapping, path, strlen(path) + 1);
+    if (region->mapping && !(region->protection & PROT_WRITE) && has_settled(&file))
+        region->changed_ns = nanoseconds(file.st_ctim);
 }
 
 uint32_t mappings_add_vdso(uint64_t start, uint64_t size)

@@ -2,7 +2,9 @@
 
 #include "engine/code/pages.h"
 #include "engine/code/rseq.h"
+#include "engine/kernel/images.h"
 #include "engine/kernel/mappings.h"
+#include "engine/kernel/placement.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/sys.h"
 
@@ -33,6 +35,14 @@ static void forget(uint64_t start, uint64_t end)
     pages_release(start, end);
     rseq_forget(start, end);
     regions_remove(start, end);
+    placement_release(start, end);
+}
+
+static void add_region(struct region region)
+{
+    if (region.protection & PROT_EXEC)
+        image_meet(&region);
+    regions_add(region);
 }
 
 long call_mmap(const uint64_t arguments[6])
@@ -42,16 +52,26 @@ long call_mmap(const uint64_t arguments[6])
     uint64_t flags = arguments[3];
     bool replaces = (flags & MAP_FIXED) && !(flags & MAP_FIXED_NOREPLACE);
     bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+    uint64_t address = arguments[0];
+    /* JITs ask for addresses near their own code, where the engine may have yet to grow. */
+    if (!replaces && address && engine_owns_memory(address, address + size)) {
+        if (flags & MAP_FIXED_NOREPLACE)
+            return -EEXIST;
+        address = 0;
+    }
     if (!replaces && !is_shared && (flags & MAP_ANONYMOUS) && !(protection & PROT_EXEC))
-        return pass(SYS_mmap, arguments);
+        return sys(SYS_mmap, address, arguments[1], protection, flags, arguments[4], arguments[5]);
 
     engine_lock();
     long result = -ENOMEM;
-    if (!replaces || !engine_owns_memory(arguments[0], arguments[0] + size)) {
+    /* Only the dynamic loader still passes this flag. */
+    if (!address && (flags & (MAP_DENYWRITE | MAP_FIXED | MAP_32BIT)) == MAP_DENYWRITE)
+        address = placement_claim(size);
+    if (!replaces || !engine_owns_memory(address, address + size)) {
         if (replaces)
-            pages_release(arguments[0], arguments[0] + size);
-        result = sys(SYS_mmap, arguments[0], arguments[1], readable_if_executable(protection), flags,
-                     arguments[4], arguments[5]);
+            pages_release(address, address + size);
+        result = sys(SYS_mmap, address, arguments[1], readable_if_executable(protection), flags, arguments[4],
+                     arguments[5]);
     }
     if (!sys_failed(result)) {
         struct region region = {
@@ -65,7 +85,7 @@ long call_mmap(const uint64_t arguments[6])
         if (!(flags & MAP_ANONYMOUS))
             mappings_describe_file(&region, (int)arguments[4], arguments[5]);
         rseq_forget(region.start, region.end);
-        regions_add(region);
+        add_region(region);
     }
     engine_unlock();
     return result;
@@ -98,6 +118,8 @@ long call_mprotect(long number, const uint64_t arguments[6])
     long result = engine_owns_memory(start, end) ? -ENOMEM
                                                  : sys(number, arguments[0], arguments[1],
                                                        readable_if_executable(arguments[2]), arguments[3]);
+    if (arguments[2] & PROT_EXEC)
+        image_meet(&(struct region){.start = start, .end = end});
     if (result == 0)
         regions_protect(start, end, (int)arguments[2]);
     engine_unlock();
@@ -122,9 +144,10 @@ long call_mremap(const uint64_t arguments[6])
         if (!(arguments[3] & MREMAP_DONTUNMAP))
             forget(arguments[0], old_end);
         moved.mapping = mappings_move(moved.mapping, (uint64_t)result - arguments[0]);
+        moved.changed_ns = 0;
         moved.start = (uint64_t)result;
         moved.end = moved.start + new_size;
-        regions_add(moved);
+        add_region(moved);
     }
     engine_unlock();
     return result;
@@ -158,7 +181,7 @@ long call_shmat(const uint64_t arguments[6])
             .changes_unseen = true,
         };
         forget(region.start, region.end);
-        regions_add(region);
+        add_region(region);
     }
     engine_unlock();
     return result;
@@ -207,13 +230,13 @@ void memory_set_break(uint64_t address)
 
 void memory_add_stack(uint64_t start, uint64_t end)
 {
-    regions_add((struct region){start, end, .protection = PROT_READ | PROT_WRITE, .changes_unseen = true});
+    add_region((struct region){start, end, .protection = PROT_READ | PROT_WRITE, .changes_unseen = true});
 }
 
 void memory_add_vdso(uint64_t start, uint64_t size)
 {
-    regions_add((struct region){start, start + size, .protection = PROT_READ | PROT_EXEC,
-                                .mapping = mappings_add_vdso(start, size)});
+    add_region((struct region){start, start + size, .protection = PROT_READ | PROT_EXEC,
+                               .mapping = mappings_add_vdso(start, size)});
 }
 
 void memory_distrust_file(const struct stat *file)
@@ -224,6 +247,7 @@ void memory_distrust_file(const struct stat *file)
         if (region->inode == file->st_ino && region->device == file->st_dev) {
             pages_release(region->start, region->end);
             region->changes_unseen = true;
+            region->changed_ns = 0;
         }
     }
     engine_unlock();
@@ -233,5 +257,8 @@ void memory_distrust_all(void)
 {
     engine_lock();
     pages_release(0, UINT64_MAX);
+    uint64_t address = 0;
+    for (struct region *region; (region = regions_next(address, UINT64_MAX)); address = region->end)
+        region->changed_ns = 0;
     engine_unlock();
 }

@@ -1,6 +1,8 @@
 #include "engine/kernel/signals.h"
 
+#include "engine/code/heat.h"
 #include "engine/code/recovery.h"
+#include "engine/hot/promote.h"
 #include "engine/kernel/timing.h"
 #include "engine/runtime/gates.h"
 #include "engine/runtime/stream_writer.h"
@@ -122,6 +124,10 @@ static bool absorb_fault(struct thread *thread, const siginfo_t *info, greg_t *r
         steer_to_engine(thread, registers);
     } else if (!cache_contains((uint64_t)ip)) {
         fail_at("the engine crashed", info->si_signo, ip);
+    } else if (info->si_signo == SIGSEGV && heat_is_probe((uint64_t)ip)) {
+        promote_at_probe((uint64_t)ip, (uint64_t)info->si_addr);
+    } else if (info->si_signo == SIGSEGV && paths_is_barred((uint64_t)ip)) {
+        steer_to_engine(thread, registers);
     } else if (info->si_signo == SIGSEGV && (cursor = stream_absorb_fault(thread, (uint64_t)info->si_addr))) {
         registers[REG_R11] = (greg_t)cursor;
     } else if (!recovery_find_pc((uint64_t)ip, &pc)) {

@@ -6,6 +6,7 @@
 #include "engine/kernel/delivery.h"
 #include "engine/kernel/exec.h"
 #include "engine/kernel/file_calls.h"
+#include "engine/kernel/images.h"
 #include "engine/kernel/memory_calls.h"
 #include "engine/kernel/signal_calls.h"
 #include "engine/kernel/timing.h"
@@ -187,6 +188,9 @@ static long route(struct thread *thread, long number, const uint64_t a[6])
         return call_clone(thread, number, a);
     case SYS_exit:
         return call_exit_thread(thread, (long)a[0]);
+    case SYS_exit_group:
+        image_save(thread);
+        return gate_syscall(number, a);
     case SYS_execve:
         return call_exec(thread, (struct exec_request){AT_FDCWD, a[0], a[1], a[2], 0});
     case SYS_execveat:

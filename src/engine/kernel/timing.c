@@ -1,6 +1,6 @@
 #include "engine/kernel/timing.h"
 
-#include "engine/code/cache.h"
+#include "engine/hot/sides.h"
 #include "engine/runtime/report.h"
 #include "engine/runtime/sys.h"
 #include "x86/decode.h"
@@ -108,6 +108,24 @@ static struct time_sample blame_unmarked(const struct fragment *fragment, uint32
     return (struct time_sample){fragment->source->first_counter, mark->offset + mark->length, BLAME_AT, 0};
 }
 
+/* Hot code runs on from piece to piece, so the instruction before is often known. */
+static struct time_sample blame_piece_entry(const struct fragment *fragment, const struct mark *mark)
+{
+    const struct side *side = piece_of(fragment)->side;
+    if (fragment->is_stub)
+        return side && side->kind != SIDE_TAKEN
+                   ? (struct time_sample){fragment->source->first_counter,
+                                          (uint16_t)(side->pc - fragment->source->address),
+                                          side->kind == SIDE_FALLEN ? BLAME_BEFORE : BLAME_AT, 0}
+                   : (struct time_sample){0};
+    if (cache_fragment(piece_of(fragment)->head) == fragment)
+        return (struct time_sample){fragment->source->first_counter, 0, BLAME_AT, 0};
+    if (mark[-1].length && mark[-1].host + mark[-1].length == mark->host)
+        return (struct time_sample){fragment[-1].source->first_counter,
+                                    (uint16_t)(mark[-1].offset + mark[-1].length), BLAME_BEFORE, 0};
+    return (struct time_sample){fragment->source->first_counter, mark->offset, BLAME_AT, 0};
+}
+
 /*
  * An interrupt is taken once the oldest instruction has retired, so the time belongs to the one before
  * the address: that is the skid. After a jump that one is unknown, and its target takes the blame. There
@@ -120,7 +138,7 @@ static struct time_sample blame_translated(uint64_t host_address, bool faulted)
     uint32_t host = (uint32_t)(host_address - ZONE_CODE);
     struct time_sample sample = {.fragment = fragment->source->first_counter, .blame = BLAME_AT};
     if (host == fragment->entry)
-        return sample;
+        return fragment->is_piece ? blame_piece_entry(fragment, mark) : sample;
     if (!mark)
         return blame_unmarked(fragment, host);
     sample.offset = (uint16_t)(mark->offset + host - mark->host);

@@ -1,6 +1,6 @@
 #include "engine/lwp/tally.h"
 
-#include "engine/code/cache.h"
+#include "engine/code/paths.h"
 #include "engine/runtime/lock.h"
 #include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
@@ -9,8 +9,8 @@
 
 typedef int16_t weights_row[EXACT_EVENT_COUNT];
 
-static struct space weight_space = TABLE_SPACE(ZONE_WEIGHTS);
-static uint32_t fragments_weighed;
+static INHERITED struct space weight_space = TABLE_SPACE(ZONE_WEIGHTS);
+static INHERITED uint32_t fragments_weighed;
 
 static weights_row *weights_up_to(uint32_t counter)
 {
@@ -22,13 +22,24 @@ static int16_t *row_of(void *context, size_t index)
     return ((weights_row *)context)[index];
 }
 
+static void weigh_path(weights_row *rows, const struct piece *piece)
+{
+    for (const struct step *step = piece->counted; step; step = step->previous)
+        for (unsigned event = 0; event < EXACT_EVENT_COUNT; event++)
+            rows[piece->counter][event] = (int16_t)(rows[piece->counter][event] + rows[step->counter][event]);
+}
+
 /* Only a program that asks pays for weighing its fragments. */
 const int16_t *tally_weights(uint32_t counter)
 {
     weights_row *rows = weights_up_to(thread_counter_count());
     while (fragments_weighed < cache_fragment_count()) {
-        const struct journal_fragment *source = cache_fragment(++fragments_weighed)->source;
-        costs_weigh_fragment(source->code, source->size, row_of, rows + source->first_counter);
+        const struct fragment *fragment = cache_fragment(++fragments_weighed);
+        const struct journal_fragment *source = fragment->source;
+        if (fragment->is_piece)
+            weigh_path(rows, piece_of(fragment));
+        else
+            costs_weigh_fragment(source->code, source->size, row_of, rows + source->first_counter);
     }
     return rows[counter];
 }

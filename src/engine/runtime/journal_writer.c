@@ -13,14 +13,21 @@ enum {
     CHUNK = 256 << 10
 };
 
-static struct journal_header *header;
-static uint64_t length, mapped;
-static uint32_t slot;
-static uint32_t mapping_count;
+static INHERITED struct journal_header *header;
+static INHERITED uint64_t length, mapped;
+static INHERITED uint32_t slot;
+static INHERITED uint32_t mapping_count;
+
+/* The journals of the images that this one descends from, which lie one after another in the zone. */
+static INHERITED struct {
+    uint64_t mapped;
+    uint32_t slot;
+} ancestors[JOURNAL_MAX_ANCESTORS];
+static INHERITED uint32_t ancestor_count;
 
 static void map_chunk(void)
 {
-    if (mapped == ARENA_SLOT_SIZE)
+    if (mapped == IMAGE_OFFSET)
         engine_fail("the program ran more distinct code than the engine can record; profile a shorter run",
                     0);
     uint64_t address = (uint64_t)header + mapped;
@@ -51,10 +58,28 @@ uint32_t journal_start(void)
     return slot;
 }
 
+uint32_t journal_keep(void)
+{
+    if (mapped > IMAGE_OFFSET / 2)
+        return 0;
+    ancestors[ancestor_count].mapped = mapped;
+    ancestors[ancestor_count++].slot = slot;
+    header->is_kept = true;
+    return slot;
+}
+
+void journal_map_ancestors(void)
+{
+    uint64_t address = ZONE_TABLE(ZONE_JOURNAL);
+    for (uint32_t i = 0; i < ancestor_count; address += ancestors[i++].mapped)
+        zone_map(address, ancestors[i].mapped, PROT_READ,
+                 current_thread()->process->descriptors[HIDDEN_ARENA], ancestors[i].slot * ARENA_SLOT_SIZE);
+}
+
 void *journal_append(enum journal_record_type type, size_t size)
 {
     size = (size + 7) & -(size_t)8;
-    while (length + size > mapped)
+    while (length + size + JOURNAL_SLACK > mapped)
         map_chunk();
     struct journal_record *record = (struct journal_record *)((char *)header + length);
     *record = (struct journal_record){.type = type, .size = (uint32_t)size};

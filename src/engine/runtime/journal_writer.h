@@ -6,6 +6,14 @@
 /* Starts a journal, which continues the current one after a fork. Returns its slot. */
 uint32_t journal_start(void);
 
+enum {
+    JOURNAL_MAX_ANCESTORS = 8
+};
+
+/* Makes the journal one that an image continues, and returns its slot, or zero if it is too long. */
+uint32_t journal_keep(void);
+void journal_map_ancestors(void);
+
 /* Space for a record, which stays readable for good. The supervisor sees it after journal_publish. */
 void *journal_append(enum journal_record_type type, size_t size);
 void journal_publish(void);

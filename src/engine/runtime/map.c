@@ -39,6 +39,7 @@ static void grow(struct map *map)
     map->bits = old.entries ? old.bits + GROWTH_BITS : FIRST_BITS;
     map->entries = (struct map_entry *)address;
     zone_map(address, sizeof *map->entries << map->bits, PROT_READ | PROT_WRITE, -1, 0);
+    zone_note_extent(address, sizeof *map->entries << map->bits);
     if (!old.entries)
         return;
     for (uint64_t i = 0; i < 1ULL << old.bits; i++)

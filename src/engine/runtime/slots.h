@@ -15,5 +15,9 @@
 #define SLOT_EXIT 208
 #define SLOT_SIGNAL_PENDING 212
 
+/* The window that probes read (see code/heat.h) starts here, well below the thread's stacks. */
+#define SLOT_PROBE_WINDOW (-(512 << 10))
+#define MAX_PROBE_WINDOW (256 << 10)
+
 /* The thread's slot of the arena is mapped here. */
 #define SLOT_RECORD 8192

@@ -22,7 +22,8 @@ _Static_assert(offsetof(struct thread, exit) == SLOT_EXIT, "slots.h");
 _Static_assert(offsetof(struct thread, signal_pending) == SLOT_SIGNAL_PENDING, "slots.h");
 _Static_assert(sizeof(struct thread) <= SLOT_RECORD, "slots.h");
 
-/* A thread's area: scratch, the stream, the signal stack, the engine's stack, `struct thread`, its slot. */
+/* A thread's area: scratch, the stream, the probes' window, the signal stack, the engine's stack, `struct
+ * thread`, its slot. */
 enum {
     SCRATCH_SIZE = 7 << 20,
     SIGNAL_STACK_SIZE = 48 << 10,
@@ -33,8 +34,12 @@ enum {
     MAX_COUNTERS = (ZONE_THREAD_SIZE - THREAD_OFFSET - SLOT_RECORD - THREAD_COUNTERS_OFFSET) / 8,
 };
 
+_Static_assert(SCRATCH_SIZE + STREAM_CHUNK_COUNT * CHUNK_STRIDE <= THREAD_OFFSET + SLOT_PROBE_WINDOW &&
+                   SLOT_PROBE_WINDOW + MAX_PROBE_WINDOW < -STACKS_SIZE,
+               "the window has a place of its own");
+
 static uint32_t area_count;
-static uint32_t counter_count = 1; /* zero means none */
+static INHERITED uint32_t counter_count = 1; /* zero means none */
 static uint32_t counter_capacity = 1 << 15;
 
 static struct thread *thread_at(uint32_t index)
@@ -127,7 +132,7 @@ struct thread *thread_after(const struct thread *thread)
 
 uint32_t thread_add_counters(uint32_t count)
 {
-    if (counter_count + count > counter_capacity) {
+    while (counter_count + count > counter_capacity) {
         if (counter_capacity * 2 > MAX_COUNTERS)
             engine_fail("the program ran more distinct code than the engine can count; profile a shorter run",
                         0);
@@ -158,6 +163,6 @@ void *thread_scratch(struct thread *thread, size_t size)
 
 bool engine_owns_memory(uint64_t start, uint64_t end)
 {
-    return (start < ZONE_CODE_END && end > ZONE_TABLE(0)) ||
+    return (start < ZONE_LIBRARIES && end > ZONE_TABLE(0)) || (start < ZONE_CODE_END && end > ZONE_CODE) ||
            (start < ZONE_THREADS + area_count * ZONE_THREAD_SIZE && end > ZONE_THREADS);
 }

@@ -101,6 +101,7 @@ struct thread {
     struct thread_timing timing;
     struct self_profile self_profile;
     struct process own_process; /* of the thread that began the process */
+    uint32_t probe_window;      /* how much of it is mapped; that outlasts the thread */
     _Atomic uint32_t in_use;
 };
 

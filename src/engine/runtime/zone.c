@@ -10,6 +10,17 @@ enum {
     HUGE_PAGE = 2 << 20
 };
 
+INHERITED struct extent zone_extents[ZONE_EXTENT_COUNT];
+
+void zone_note_extent(uint64_t start, uint64_t size)
+{
+    if (start >= ZONE_CODE)
+        zone_extents[ZONE_REGIONS + (start == ZONE_STUBS)] = (struct extent){start, size};
+    else if (start < ZONE_TABLE(ZONE_REGIONS))
+        zone_extents[(start - ZONE_TABLE(0)) / (ZONE_TABLE(1) - ZONE_TABLE(0))] =
+            (struct extent){start, size};
+}
+
 long zone_try_map(uint64_t address, uint64_t size, int protection, int descriptor, uint64_t offset)
 {
     int flags = MAP_FIXED_NOREPLACE | (descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
@@ -45,4 +56,5 @@ void space_grow(struct space *space, uint64_t size)
     zone_map(space->base + space->mapped, wanted - space->mapped,
              PROT_READ | PROT_WRITE | (space->executable ? PROT_EXEC : 0), -1, 0);
     space->mapped = wanted;
+    zone_note_extent(space->base, wanted);
 }

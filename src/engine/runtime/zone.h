@@ -17,17 +17,21 @@ enum zone_table {
     ZONE_EXITS,
     ZONE_MARKS,
     ZONE_PAGES,
-    ZONE_REGIONS,
     ZONE_MAPPINGS,
     ZONE_FRAGMENT_MAP,
     ZONE_PAGE_MAP,
     ZONE_STOP_MAP,
-    ZONE_SECTIONS,
     ZONE_WEIGHTS,
+    ZONE_PATHS,
+    ZONE_SHUNNED_MAP,
+    ZONE_REGIONS, /* the first that no image holds */
+    ZONE_SECTIONS,
     ZONE_JOURNAL, /* last, since it may outgrow a table */
 };
 
-/* Translated code is within a 32-bit displacement of the program. */
+/* Translated code is within a 32-bit displacement of the program and its libraries. */
+#define ZONE_LIBRARIES 0x5554c0000000ULL
+#define ZONE_LIBRARIES_END 0x5554ffe00000ULL
 #define ZONE_CODE 0x555500000000ULL
 #define ZONE_STUBS 0x555538000000ULL
 #define ZONE_CODE_END 0x555550000000ULL
@@ -38,6 +42,23 @@ enum zone_table {
 enum {
     ZONE_MAX_THREADS = 1 << 16
 };
+
+/* Marks the variables that an image (see kernel/images.h) holds. None may point into the engine itself. */
+#define INHERITED __attribute__((section("inherited")))
+
+/* The memory that it holds: a table each, then the code and the stubs. */
+enum {
+    ZONE_EXTENT_COUNT = ZONE_REGIONS + 2
+};
+
+struct extent {
+    uint64_t start, size;
+};
+
+extern struct extent zone_extents[ZONE_EXTENT_COUNT];
+
+/* Says what is now mapped of a table, the code or the stubs. */
+void zone_note_extent(uint64_t start, uint64_t size);
 
 /* Memory that only grows, and never moves. */
 struct space {

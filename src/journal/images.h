@@ -1,0 +1,27 @@
+/*
+ * Translations that one process leaves to later ones that run the same program.
+ *
+ * An image lies in the upper part of its journal's slot. Whoever starts from it continues that journal as a
+ * forked child would, so the supervisor keeps both to the end of the run.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define IMAGE_OFFSET (2ULL << 30)
+
+struct image_entry {
+    _Atomic uint64_t program; /* a hash of its device and inode; zero while the entry is free */
+    _Atomic uint32_t starts;
+    _Atomic uint32_t slot; /* of the latest image, or zero */
+    _Atomic uint32_t generations_begun;
+};
+
+enum {
+    IMAGE_ENTRIES = 256
+};
+
+struct image_directory {
+    _Atomic uint64_t total_size;
+    struct image_entry entries[IMAGE_ENTRIES];
+};

@@ -57,6 +57,25 @@ static void select_misses(const struct profile *profile, struct selection *selec
     }
 }
 
+static bool regions_counted(const struct profile *profile, uint32_t event)
+{
+    for (size_t i = 0; i < profile->regions.count; i++)
+        if (profile_costs(profile, profile->regions.items[i].costs)[event])
+            return true;
+    return false;
+}
+
+void selection_suit_regions(const struct profile *profile, struct selection *selection)
+{
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        if (!profile->events.items[i].attributed || !regions_counted(profile, i))
+            continue;
+        *selection = (struct selection){.events = {i}, .count = 1};
+        select_misses(profile, selection);
+        return;
+    }
+}
+
 const char *selection_title(const struct selection *selection, const struct profile_event *event)
 {
     static const char *const short_titles[][2] = {

@@ -21,6 +21,9 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
 /* That event if it has costs by instruction, even as "NAME:u" or "cpu/NAME/"; or PROFILE_NONE. */
 uint32_t attributed_event(const struct profile *profile, const char *name);
 
+/* Drops the events that regions did not count, such as sampled time, in favour of one that they did. */
+void selection_suit_regions(const struct profile *profile, struct selection *selection);
+
 /* The sampled time of a profile that has exact counts to divide it by, else PROFILE_NONE. */
 uint32_t time_beside_counts(const struct profile *profile);
 

@@ -57,11 +57,18 @@ static void begin(void *context, struct stream_thread *thread)
     ARRAY_PUSH(recording->threads, (struct thread_costs){0});
 }
 
-static enum stream_verdict chunk(void *context G_GNUC_UNUSED, struct stream_thread *thread,
-                                 const uint8_t *records, const uint8_t *end)
+static enum stream_verdict chunk(void *context, struct stream_thread *thread, const uint8_t *records,
+                                 const uint8_t *end)
 {
-    while (tracker_read(thread->user, &records, end))
+    const struct recording *recording = context;
+    struct tracker *tracker = thread->user;
+    /* No function is selected, so COLLECT_INSIDE collects nothing, yet keeps the simulated caches warm. */
+    if (recording->options->only_regions)
+        tracker->follower.collection = thread->state->in_region ? COLLECT_EVERYTHING : COLLECT_INSIDE;
+    while (tracker_read(tracker, &records, end))
         continue;
+    if (tracker->simulated)
+        simulated_events_from(tracker->simulated_totals, thread->state->simulated);
     return STREAM_GO_ON;
 }
 
@@ -107,7 +114,8 @@ static void replace_exact_costs(struct recording *recording, struct stream_resul
     for (int event = 0; event < EXACT_EVENT_COUNT; event++)
         profile->events.items[event].total = 0;
     tally_visit(&recording->sheet.tally, &recording->pieces, charge_site, results);
-
+    if (!recording->options->only)
+        return;
     g_autofree char *patterns = g_strjoinv("' or '", (char **)recording->options->only);
     profile_add_notice(profile,
                        recording->pieces.functions.any_selected
@@ -122,7 +130,8 @@ static void charge_threads(struct recording *recording, struct stream_results *r
     g_autofree uint64_t *events = g_new0(uint64_t, count);
     for (uint32_t thread = 0; thread < recording->threads.count; thread++) {
         convert(recording, recording->threads.items[thread].columns, events);
-        for (uint32_t event = recording->options->only ? 0 : EXACT_EVENT_COUNT; event < count; event++)
+        for (uint32_t event = recording->consumer.replaces_counts ? 0 : EXACT_EVENT_COUNT; event < count;
+             event++)
             if (events[event])
                 stream_add_thread_cost(results, thread, event, events[event]);
     }
@@ -132,7 +141,7 @@ static void finish(void *context, struct stream_results *results)
 {
     struct recording *recording = context;
     struct sheet *sheet = &recording->sheet;
-    if (recording->options->only)
+    if (recording->consumer.replaces_counts)
         replace_exact_costs(recording, results);
     charge_threads(recording, results);
     if (sheet->simulator) {
@@ -145,7 +154,7 @@ static void finish(void *context, struct stream_results *results)
         tree_save(&sheet->contexts->tree, &recording->pieces, results, converter);
         arcs_save(&sheet->contexts->arcs, &recording->pieces, results, converter, results->profile);
     }
-    if (recording->options->only) {
+    if (recording->consumer.replaces_counts) {
         stream_results_commit(results);
         profile_drop_idle_sites(results->profile);
     }
@@ -164,6 +173,8 @@ struct stream_consumer *calls_consumer_new(const struct calls_options *options)
         .inherit = inherit,
         .disinherit = disinherit,
         .finish = finish,
+        .replaces_counts = options->only || options->only_regions,
+        .shares_simulated_totals = options->simulation && !options->only,
     };
     recording->options = options;
     recording->spaces = g_hash_table_new(NULL, NULL);
@@ -173,7 +184,7 @@ struct stream_consumer *calls_consumer_new(const struct calls_options *options)
                                  options->saves_graph ? TREE_LIMIT : 0),
         .simulator = options->simulation ? simulator_new(options->simulation) : NULL,
         .has_accesses = options->simulation,
-        .tallies = options->only,
+        .tallies = recording->consumer.replaces_counts,
     };
     return &recording->consumer;
 }

@@ -8,6 +8,7 @@ struct calls_options {
     bool saves_graph;
     char *const *only;                          /* NULL-terminated globs over function names, or NULL */
     const struct simulator_options *simulation; /* or NULL */
+    bool only_regions;                          /* of libreckon; not together with `only` */
 };
 
 /* The options must outlive the result, which serves one run. */

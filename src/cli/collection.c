@@ -14,6 +14,8 @@ static bool read_flags(const struct engine_flags *flags, struct engine_options *
     options->follow_children = !flags->no_children;
     options->announces_lwp = flags->lwp;
     options->only_regions = flags->only_regions;
+    if (flags->only && flags->only_regions)
+        return fail(error, ERROR_USAGE, "give --only or --only-regions, not both");
     return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
 }
 
@@ -24,7 +26,8 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
         return NULL;
     g_auto(GStrv) only = flags->only ? calls_split_globs(flags->only) : NULL;
-    struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL};
+    struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL,
+                                   flags->only_regions};
     g_autoptr(CallsConsumer) calls = flags->call_graph || only ? calls_consumer_new(&wanted) : NULL;
     g_autoptr(Simulation) simulation = wanted.simulation && !calls ? simulation_new(&simulator) : NULL;
     if (simulation || calls)
@@ -36,6 +39,8 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     if (profile) {
         profile_set_fact(profile, "command", command);
         origin_set_facts(profile);
+        if (only) /* their costs would be the whole run's */
+            profile->regions.count = 0;
     }
     return profile;
 }

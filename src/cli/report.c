@@ -63,6 +63,11 @@ static int report_main(int argc, char **argv, GError **error)
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;
 
+    if (key == BY_REGION && !events)
+        selection_suit_regions(profile, &selection);
+    if (key == BY_REGION && !profile->regions.count)
+        output_message(STYLE_WARNING, "the profile has no regions; a program names them with libreckon, and "
+                                      "'reckon record --exact' collects them");
     if (by_sharing)
         return report_sharing(profile, top, json, error);
     g_auto(Page) page = page_for(STDOUT_FILENO);

@@ -22,37 +22,43 @@
         method, RECKON_SOURCE_KERNEL, true, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name, 0                      \
     }
 
-/* Only the engine has those whose source is exact or simulated here. It takes the others over if it can. */
+static const char exact[] = "--exact", simulate[] = "--simulate";
+
+/* Only the engine has those whose source is exact or simulated here. */
 static const struct {
     const char *name;
     struct event event;
+    const char *engine_flag; /* with which the engine counts it */
 } known[] = {
-    {"instructions", HARDWARE(INSTRUCTIONS)},
-    {"branches", HARDWARE(BRANCH_INSTRUCTIONS)},
-    {"branch-misses", HARDWARE(BRANCH_MISSES)},
-    {"cycles", HARDWARE(CPU_CYCLES)},
-    {"ref-cycles", HARDWARE(REF_CPU_CYCLES)},
-    {"cache-references", HARDWARE(CACHE_REFERENCES)},
-    {"cache-misses", HARDWARE(CACHE_MISSES)},
-    {"L1-icache-load-misses", CACHE(L1I, READ, MISS)},
-    {"L1-dcache-load-misses", CACHE(L1D, READ, MISS)},
-    {"L1-dcache-store-misses", CACHE(L1D, WRITE, MISS)},
-    {"LLC-load-misses", CACHE(LL, READ, MISS)},
-    {"LLC-store-misses", CACHE(LL, WRITE, MISS)},
-    {"dTLB-load-misses", CACHE(DTLB, READ, MISS)},
-    {"task-clock", SOFTWARE(METHOD_THREAD_CLOCK, TASK_CLOCK)},
-    {"cpu-clock", SOFTWARE(METHOD_THREAD_CLOCK, CPU_CLOCK)},
-    {"page-faults", SOFTWARE(METHOD_PAGE_FAULTS, PAGE_FAULTS)},
-    {"context-switches", {.method = METHOD_CONTEXT_SWITCHES, .source = RECKON_SOURCE_KERNEL}},
-    {"tsc", {.method = METHOD_TSC, .source = RECKON_SOURCE_KERNEL}},
-    {"loads", {.source = RECKON_SOURCE_EXACT}},
-    {"stores", {.source = RECKON_SOURCE_EXACT}},
-    {"conditional-branches", {.source = RECKON_SOURCE_EXACT}},
-    {"taken-branches", {.source = RECKON_SOURCE_EXACT}},
-    {"calls", {.source = RECKON_SOURCE_EXACT}},
-    {"rep-iterations", {.source = RECKON_SOURCE_EXACT}},
-    {"flops", {.source = RECKON_SOURCE_EXACT}},
-    {"LLC-fetch-misses", {.source = RECKON_SOURCE_SIMULATED}},
+    {"instructions", HARDWARE(INSTRUCTIONS), exact},
+    {"branches", HARDWARE(BRANCH_INSTRUCTIONS), exact},
+    {"branch-misses", HARDWARE(BRANCH_MISSES), simulate},
+    {"cycles", HARDWARE(CPU_CYCLES), NULL},
+    {"ref-cycles", HARDWARE(REF_CPU_CYCLES), NULL},
+    {"cache-references", HARDWARE(CACHE_REFERENCES), NULL},
+    {"cache-misses", HARDWARE(CACHE_MISSES), NULL},
+    {"L1-icache-load-misses", CACHE(L1I, READ, MISS), simulate},
+    {"L1-dcache-load-misses", CACHE(L1D, READ, MISS), simulate},
+    {"L1-dcache-store-misses", CACHE(L1D, WRITE, MISS), simulate},
+    {"LLC-load-misses", CACHE(LL, READ, MISS), simulate},
+    {"LLC-store-misses", CACHE(LL, WRITE, MISS), simulate},
+    {"dTLB-load-misses", CACHE(DTLB, READ, MISS), simulate},
+    {"task-clock", SOFTWARE(METHOD_THREAD_CLOCK, TASK_CLOCK), NULL},
+    {"cpu-clock", SOFTWARE(METHOD_THREAD_CLOCK, CPU_CLOCK), NULL},
+    {"page-faults", SOFTWARE(METHOD_PAGE_FAULTS, PAGE_FAULTS), NULL},
+    {"context-switches",
+     {METHOD_CONTEXT_SWITCHES, RECKON_SOURCE_KERNEL, false, PERF_TYPE_SOFTWARE,
+      PERF_COUNT_SW_CONTEXT_SWITCHES, 0},
+     NULL},
+    {"tsc", {.method = METHOD_TSC, .source = RECKON_SOURCE_KERNEL}, NULL},
+    {"loads", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"stores", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"conditional-branches", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"taken-branches", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"calls", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"rep-iterations", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"flops", {.source = RECKON_SOURCE_EXACT}, exact},
+    {"LLC-fetch-misses", {.source = RECKON_SOURCE_SIMULATED}, simulate},
 };
 
 const char *reckon_event_name(size_t index)
@@ -67,33 +73,81 @@ static bool is_raw(const char *name)
            strspn(name + 1, "0123456789abcdefABCDEF") == digits;
 }
 
-int event_find(const char *name, struct event *event)
+static bool find_in_engine(const char *name, struct event *event)
 {
-    if (!name || !*name)
-        return FAILURE(EINVAL, "the event has no name; reckon_event_name lists the built-in ones");
     int64_t number = engine_call(LIBRARY_FIND_EVENT, (uintptr_t)name);
-    if (number >= 0) {
+    if (number >= 0)
         *event = (struct event){
             .method = METHOD_ENGINE,
             .source = number & LIBRARY_SIMULATED_EVENT ? RECKON_SOURCE_SIMULATED : RECKON_SOURCE_EXACT,
             .config = (uint64_t)number,
         };
+    return number >= 0;
+}
+
+static int take_known(size_t index, struct event *event)
+{
+    *event = known[index].event;
+    if (find_in_engine(known[index].name, event) || known[index].event.source < RECKON_SOURCE_EXACT)
+        return 0;
+    return FAILURE(ENODEV, "only the engine counts '%s'; run a 64-bit program under 'reckon stat %s'",
+                   known[index].name, known[index].engine_flag);
+}
+
+/* Returns the index of the built-in event that perf knows by the same numbers, or -1. */
+static int find_synonym(const struct event *event)
+{
+    for (int i = 0; reckon_event_name((size_t)i); i++) {
+        const struct event *other = &known[i].event;
+        if ((other->has_perf_form || other->type) && other->type == event->type &&
+            other->config == event->config)
+            return i;
+    }
+    return -1;
+}
+
+int event_find(const char *name, struct event *event)
+{
+    if (!name || !*name)
+        return FAILURE(EINVAL, "the event has no name; reckon_event_name lists the built-in ones");
+    for (size_t i = 0; reckon_event_name(i); i++)
+        if (strcmp(known[i].name, name) == 0)
+            return take_known(i, event);
+    *event = (struct event)PMU(PERF_TYPE_RAW, 0);
+    if (is_raw(name)) {
+        event->config = strtoull(name + 1, NULL, 16);
         return 0;
     }
-    for (size_t i = 0; reckon_event_name(i); i++) {
-        if (strcmp(known[i].name, name) != 0)
-            continue;
-        *event = known[i].event;
-        if (event->source < RECKON_SOURCE_EXACT)
-            return 0;
-        return FAILURE(ENODEV, "only the engine counts '%s'; run a 64-bit program under 'reckon stat --%s'",
-                       name, event->source == RECKON_SOURCE_EXACT ? "exact" : "simulate");
-    }
-    *event = (struct event)PMU(PERF_TYPE_RAW, 0);
-    if (!is_raw(name))
-        return vendor_event_encode(name, &event->type, &event->config, &event->config1);
-    event->config = strtoull(name + 1, NULL, 16);
-    return 0;
+    int error = vendor_event_encode(name, &event->type, &event->config, &event->config1);
+    if (error)
+        return error;
+    if (event->type == PERF_TYPE_SOFTWARE || event->type == PERF_TYPE_TRACEPOINT)
+        event->source = RECKON_SOURCE_KERNEL;
+    int synonym = find_synonym(event);
+    return synonym < 0 ? 0 : take_known((size_t)synonym, event);
+}
+
+/* Counting these in user mode alone would always give zero. */
+static bool happens_in_kernel(const struct event *event)
+{
+    return event->type == PERF_TYPE_TRACEPOINT ||
+           (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                                  event->config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+static int explain_failure(const char *name, const struct event *event)
+{
+    bool is_forbidden = errno == EACCES || errno == EPERM || errno == ENOSYS;
+    if (!is_forbidden && errno != ENOENT && errno != ENODEV && errno != EOPNOTSUPP && errno != EINVAL)
+        return failure_of_system("open a counter for", name);
+    int code = is_forbidden ? EACCES : ENODEV;
+    const char *cause =
+        is_forbidden ? "perf_event_open is not allowed here for" : "this machine has no counter for";
+    int synonym = find_synonym(event);
+    if (synonym < 0 || !known[synonym].engine_flag)
+        return FAILURE(code, "%s '%s'; see 'reckon doctor'", cause, name);
+    return FAILURE(code, "%s '%s'; the engine counts it in a 64-bit program under 'reckon stat %s'", cause,
+                   name, known[synonym].engine_flag);
 }
 
 int event_open_perf(const char *name, const struct event *event, struct perf_event_attr attributes)
@@ -102,17 +156,7 @@ int event_open_perf(const char *name, const struct event *event, struct perf_eve
     attributes.type = event->type;
     attributes.config = event->config;
     attributes.config1 = event->config1;
-    attributes.exclude_kernel = attributes.exclude_hv = 1;
+    attributes.exclude_kernel = attributes.exclude_hv = !happens_in_kernel(event);
     int descriptor = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (descriptor >= 0)
-        return descriptor;
-    if (errno == EACCES || errno == EPERM || errno == ENOSYS)
-        return FAILURE(
-            EACCES, "perf_event_open is not allowed here, so '%s' cannot be used; see 'reckon doctor'", name);
-    if (errno == ENOENT || errno == ENODEV || errno == EOPNOTSUPP || errno == EINVAL)
-        return FAILURE(ENODEV,
-                       "this machine has no counter for '%s'; under 'reckon stat --exact' or '--simulate' "
-                       "the engine may stand in",
-                       name);
-    return failure_of_system("open a counter for", name);
+    return descriptor >= 0 ? descriptor : explain_failure(name, event);
 }

@@ -26,5 +26,6 @@ struct event {
 
 int event_find(const char *name, struct event *event);
 
-/* Counts the calling thread in user mode. Returns a descriptor, or a failure that names the remedy. */
+/* Counts the calling thread, in user mode if the event happens there. Returns a descriptor, or a failure that
+ * names the remedy. */
 int event_open_perf(const char *name, const struct event *event, struct perf_event_attr attributes);

@@ -49,14 +49,8 @@ static void list_events(const struct reckon_profile *profile, struct events *eve
     };
     events->count = 0;
     size_t region_events = profile->region_count > 1 || !profile->sum_count ? profile->event_count : 0;
-    for (size_t i = 0; i < region_events; i++) {
-        struct event_row row = {profile->names[i], "inside regions", profile->events[i].source,
-                                .of_regions = true, .index = i};
-        for (size_t region = 1; region < profile->region_count; region++)
-            row.total += profile->regions[region].costs[i];
-        events->rows[events->count++] = row;
-    }
-    for (size_t kind = 0; kind < SAMPLE_KINDS; kind++) {
+    /* Views begin with the first event, so that is the one most like time among those with addresses. */
+    for (size_t kind = SAMPLE_KINDS; kind-- > 0;) {
         bool name_taken = false;
         for (size_t i = 0; i < region_events; i++)
             name_taken |= strcmp(profile->names[i], sampled[kind][0]) == 0;
@@ -64,6 +58,13 @@ static void list_events(const struct reckon_profile *profile, struct events *eve
             events->rows[events->count++] = (struct event_row){
                 sampled[kind][name_taken], "from the program's records",      profile->sources[kind],
                 profile->totals[kind],     kind ? profile->records[kind] : 0, .index = kind};
+    }
+    for (size_t i = 0; i < region_events; i++) {
+        struct event_row row = {profile->names[i], "inside regions", profile->events[i].source,
+                                .of_regions = true, .index = i};
+        for (size_t region = 1; region < profile->region_count; region++)
+            row.total += profile->regions[region].costs[i];
+        events->rows[events->count++] = row;
     }
 }
 

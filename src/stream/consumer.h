@@ -37,6 +37,7 @@ struct stream_consumer {
     /* The profile has its exact counts and sites, unless totals_only. Blocks are freed after this. */
     void (*finish)(void *context, struct stream_results *results);
 
+    bool replaces_counts;         /* `finish` replaces the exact counts with those of a part of the run */
     bool shares_simulated_totals; /* `chunk` keeps thread->state->simulated up to date, for the program to
                                      read */
 };

@@ -186,7 +186,8 @@ static void take_in(struct census *census, struct watched_slot *watched)
     census->profile->threads.items[watched->row].name = profile_intern(census->profile, record.name);
     uint64_t costs[EXACT_EVENT_COUNT] = {0};
     journal_credit_thread(&census->readers, watched->journal, watched->slot, costs);
-    regions_take_in(&census->regions, census->arena, watched->slot, costs, census->profile);
+    regions_take_in(&census->regions, census->arena, watched->slot, costs,
+                    regions_confine_counters(census->readers.options), census->profile);
     for (int event = 0; event < EXACT_EVENT_COUNT; event++)
         census->thread_costs.items[watched->row].values[event] += costs[event];
 }

@@ -313,7 +313,7 @@ void journal_credit_thread(struct journal_readers *readers, struct journal_reade
         size = MIN(size, READ_SIZE);
         arena_read(readers->arena, thread_slot, offset, readers->buffer.items, size);
         uint64_t first = (offset - THREAD_COUNTERS_OFFSET) / sizeof *values;
-        if (readers->options->only_regions)
+        if (regions_confine_counters(readers->options))
             regions_confine(readers->arena, thread_slot, first, values, size / sizeof *values);
         for (size_t i = 0; i < size / sizeof *values; i++)
             if (values[i])

@@ -1,10 +1,17 @@
 #include "supervise/regions.h"
 
+#include "stream/consumer.h"
+
 #include <string.h>
 
 static void read_table(const struct arena *arena, uint32_t slot, size_t offset, void *to, size_t size)
 {
     arena_read(arena, slot, REGIONS_OFFSET + offset, to, size);
+}
+
+bool regions_confine_counters(const struct engine_options *options)
+{
+    return options->only_regions && !(options->consumer && options->consumer->replaces_counts);
 }
 
 void regions_confine(const struct arena *arena, uint32_t slot, uint64_t first, uint64_t *values, size_t count)
@@ -32,7 +39,7 @@ static uint32_t find_sum(struct region_sums *sums, uint32_t parent, const char *
 }
 
 void regions_take_in(struct region_sums *sums, const struct arena *arena, uint32_t slot,
-                     const uint64_t costs[EXACT_EVENT_COUNT], struct profile *profile)
+                     const uint64_t costs[EXACT_EVENT_COUNT], bool confined, struct profile *profile)
 {
     uint32_t last;
     read_table(arena, slot, offsetof(struct region_table, last), &last, sizeof last);
@@ -43,7 +50,7 @@ void regions_take_in(struct region_sums *sums, const struct arena *arena, uint32
                offsetof(struct region_table, regions) + (last + 1) * sizeof *table->regions);
     sums->overflowed |= table->overflowed != 0;
     for (int event = 0; event < EXACT_EVENT_COUNT && table->current <= last; event++) {
-        uint64_t uncounted = arena->header->only_regions ? table->regions[0].costs[event] : 0;
+        uint64_t uncounted = confined ? table->regions[0].costs[event] : 0;
         table->regions[table->current].costs[event] += costs[event] + uncounted - table->charged[event];
     }
 

@@ -4,6 +4,7 @@
 #include "journal/regions.h"
 #include "profile/profile.h"
 #include "supervise/arena.h"
+#include "supervise/run.h"
 
 struct region_sum {
     const char *name;
@@ -19,13 +20,16 @@ struct region_sums {
     bool overflowed;
 };
 
+/* Whether only work in regions counts, and no consumer of the stream sees to that. */
+bool regions_confine_counters(const struct engine_options *options);
+
 /* Reduces a run of a thread's counters to what they counted inside regions. */
 void regions_confine(const struct arena *arena, uint32_t slot, uint64_t first, uint64_t *values,
                      size_t count);
 
 /* `costs` are the ended thread's totals. What no region has yet goes to the one that it ended in. */
 void regions_take_in(struct region_sums *sums, const struct arena *arena, uint32_t slot,
-                     const uint64_t costs[EXACT_EVENT_COUNT], struct profile *profile);
+                     const uint64_t costs[EXACT_EVENT_COUNT], bool confined, struct profile *profile);
 
 void regions_finish(const struct region_sums *sums, bool only_regions, struct profile *profile);
 void regions_clear(struct region_sums *sums);

@@ -80,17 +80,40 @@ def test_exports_only_its_header_and_needs_only_libc(reckon, build_dir, folder):
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
 
 
-def test_vendor_events_are_encoded_by_the_command(reckon, link, tmp_path):
-    (tmp_path / "probe.c").write_text(
-        '#include <reckon/reckon.h>\nint main() { return reckon_event_probe("VENDOR.EVENT", 0) != 0; }'
-    )
+@pytest.fixture
+def probe(reckon, link):
+    """probe(name, *prefix) runs a program that prints the event's source, or why it has none."""
+
+    def run(name, *prefix, folder=reckon.path.parent):
+        path = {"PATH": f"{folder}:{reckon.environment['PATH']}"}
+        return reckon.native(*prefix, link("probe"), name, env=path)
+
+    return run
+
+
+def test_vendor_events_are_encoded_by_the_command(probe, tmp_path):
     command = tmp_path / "reckon"
-    command.write_text("""#!/bin/sh\necho "$@" >asked\necho '{"type": 1, "config": "0x2", "config1": "0x0"}'\n""")
+    command.write_text("""#!/bin/sh\necho "$@" >asked\necho '{"type": 4, "config": "0x203", "config1": "0x0"}'\n""")
     command.chmod(0o755)
-    path = {"PATH": f"{tmp_path}:{reckon.environment['PATH']}"}
-    calls = reckon.native("strace", link(tmp_path / "probe.c"), env=path, status=None).stderr
+    calls = probe("VENDOR.EVENT", "strace", folder=tmp_path).stderr
     assert (tmp_path / "asked").read_text() == "events --json --encode VENDOR.EVENT\n"
-    assert re.search(r"perf_event_open.*PERF_TYPE_SOFTWARE.*PERF_COUNT_SW_PAGE_FAULTS", calls)
+    assert re.search(r"perf_event_open.*PERF_TYPE_RAW.*config=0x203.*exclude_kernel=1", calls)
+
+
+def test_other_names_of_an_event_have_its_source(reckon, probe):
+    assert probe("cs").stdout == "kernel\n"
+    assert probe("branch-instructions", reckon.path, "stat", "--exact", "--").stdout == "exact\n"
+    assert probe("minor-faults").stdout.startswith(("kernel", "perf_event_open is not allowed"))
+
+
+def test_what_happens_in_the_kernel_is_counted_there(probe):
+    call = re.search("perf_event_open.*CPU_MIGRATIONS.*", probe("cpu-migrations", "strace").stderr)[0]
+    assert "exclude_kernel=1" not in call
+
+
+def test_the_engine_is_offered_only_for_what_it_counts(probe):
+    assert re.search("^hardware|reckon doctor", probe("cycles").stdout)
+    assert re.search("^hardware|stat --simulate", probe("branch-misses").stdout)
 
 
 @pytest.mark.parametrize("flags", [[], ["--only-regions"]])
@@ -112,12 +135,27 @@ def test_regions_are_exact(reckon, link, flags):
     assert sum(functions.values()) == sum(row["self"]["instructions"] for row in many.values())
 
 
-@pytest.mark.parametrize("flags", [[], ["--only-regions"]])
+@pytest.mark.parametrize("flags", [[], ["--only-regions"], ["-g"], ["-g", "--only-regions"]])
 def test_regions_have_simulated_costs(reckon, link, flags):
     reckon("record", "--simulate", *flags, "--", link("regions"), 10)
     misses = {name: row["self"]["L1-dcache-store-misses"] for name, row in regions(reckon).items()}
     assert 900 <= misses["outer/inner"] < 1000 and misses["outer"] < 100
-    assert ("[no region]" in misses) == (not flags)
+    assert ("[no region]" in misses) == ("--only-regions" not in flags)
+
+
+def test_a_call_graph_holds_only_the_regions_too(reckon, link):
+    reckon.record(link("regions"), 1000, flags=["-g", "--only-regions"])
+    report = reckon.json("report")
+    rows = {row["name"]: row for row in report["rows"]}
+    assert rows["work"]["inclusive"]["instructions"] == report["totals"]["instructions"]
+    assert regions(reckon)["outer"]["inclusive"]["instructions"] == report["totals"]["instructions"]
+    assert rows["spin"]["inclusive"]["instructions"] == rows["spin"]["self"]["instructions"] == 3 * 2001 + 9 * 20001
+
+
+def test_regions_are_left_out_when_only_some_functions_count(reckon, link):
+    reckon.record(link("regions"), 1000, flags=["--only", "spin"])
+    assert "has no regions" in reckon("report", "--by", "region").stderr
+    assert "not both" in reckon.record("true", flags=["--only", "spin", "--only-regions"], status=125).stderr
 
 
 @pytest.mark.parametrize("flags", [[], ["--only-regions"]])
@@ -141,6 +179,7 @@ def test_a_program_writes_its_own_profile(reckon, link, word):
     found = regions(reckon)
     assert (found["outer"]["entries"], found["outer/inner"]["entries"]) == (2, 6)
     assert 600 <= found["outer/inner"]["self"]["page-faults"] < 620
+    assert "insert_records" in reckon("report").stdout and "page-faults" in reckon("report", "--by", "region").stdout
     assert reckon.costs(event="insertions")["insert_records"] == 1000
     assert reckon.costs(event="values")["insert_records"] == 1000
 

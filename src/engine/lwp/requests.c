@@ -5,6 +5,7 @@
 #include "engine/lwp/pace.h"
 #include "engine/lwp/tally.h"
 #include "engine/runtime/report.h"
+#include "engine/runtime/stream_writer.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
 
@@ -41,6 +42,9 @@ static struct region_table *charge_current_region(struct thread *thread)
 {
     struct region_table *table = tally_update(thread);
     const uint64_t *simulated = tally_simulated(thread);
+    /* The reader must have seen all that ran before the boundary, which simulating ensures anyway. */
+    if (!simulated && arena_header->only_regions)
+        stream_await_reader(thread);
     for (unsigned event = 0; event < (simulated ? REGION_EVENT_COUNT : EXACT_EVENT_COUNT); event++) {
         uint64_t total =
             event < EXACT_EVENT_COUNT ? table->totals[event] : simulated[event - EXACT_EVENT_COUNT];

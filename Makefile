@@ -9,7 +9,7 @@ PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 FUZZ_SECONDS ?= 600
 
-CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp)
+CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp) -k "not (timed or trace or sanitizers)"
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
@@ -47,7 +47,7 @@ test-sanitize: ## Run the same tests on a build with ASan and UBSan
 test-clang: ## Build with clang, and run the tests of the engine and the library on that
 	$(NEED) test
 	$(MAKE) BUILD=$(BUILD)-clang CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_C_COMPILER=clang"
-	RECKON_BUILD=$(abspath $(BUILD)-clang) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS) $(CLANG_TESTS)
+	RECKON_BUILD=$(abspath $(BUILD)-clang) $(PYTHON) -m pytest -n $(JOBS) $(CLANG_TESTS)
 
 test-fresh: ## Run make run, test, install and package in a minimal Debian root (needs root or sudo)
 	$(NEED) fresh

@@ -3,17 +3,20 @@
 import argparse
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from . import comparing, measure, sampling, scale, tables, traces, viewing
+from . import comparing, library, measure, sampling, scale, tables, traces, viewing
 from .catalogue import DEFAULT_MODES, MODES, WORKLOADS, Mode, Workload, prepare
 
 NATIVE = Mode(tables.NATIVE, "")
 LARGEST_PROFILE = "cc1plus"
 READERS = ("report", "report --by line", "annotate")
+# Tables with programs of their own, which --workloads chooses by these names.
+OWN_TABLES = {library.NAME: library.table, traces.NAME: traces.table, scale.NAME: scale.table}
 
 Measurement = Callable[[Sequence[str], Path], float | None]
 
@@ -74,8 +77,7 @@ def describe_machine() -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    workloads = [*(workload.name for workload in WORKLOADS), scale.NAME, traces.NAME]
-    modes = [mode.name for mode in MODES]
+    workloads, modes = [*(workload.name for workload in WORKLOADS), *OWN_TABLES], [mode.name for mode in MODES]
     parser.add_argument("-w", "--workloads", nargs="+", choices=workloads, default=workloads, help="default: all")
     parser.add_argument("-m", "--modes", nargs="+", choices=modes, default=DEFAULT_MODES, help="default: %(default)s")
     parser.add_argument("-r", "--repeats", type=int, default=3, help="take the best of this many runs (default: 3)")
@@ -115,10 +117,11 @@ def main() -> int:
             print(bench.reading_table(workload))
             print(comparing.table(bench.reckon, bench.directory, workload, bench.repeats))
             print(viewing.table(bench.reckon, workload, bench.directory, bench.repeats))
-    if scale.NAME in arguments.workloads:
-        print(scale.table(bench.reckon, bench.directory, bench.repeats))
-    if traces.NAME in arguments.workloads:
-        print(traces.table(bench.reckon, bench.directory, bench.repeats))
+    for name in filter(OWN_TABLES.__contains__, arguments.workloads):
+        try:
+            print(OWN_TABLES[name](bench.reckon, bench.directory, bench.repeats))
+        except (measure.CommandFailed, subprocess.CalledProcessError, FileNotFoundError) as error:
+            bench.complain(error)
     return bench.failed
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from . import tables
 from .catalogue import SOURCES, Workload, prepare
 
+NAME = "library"  # among the workloads
+
 
 def nanoseconds(word: str, libraries: Path, directory: Path, repeats: int) -> dict[str, float]:
     flags = [word, f"-I{SOURCES.parents[1]}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lreckon"]

@@ -119,7 +119,8 @@ def test_the_tab_key_completes(installed, prefix, tmp_path, shell):
     keys = [setup.format(prefix), *(f"{typed}\t\x01echo >>completed " for typed in COMPLETIONS), "exit\n"]
     keyboard, terminal = os.openpty()
     streams = dict(stdin=terminal, stdout=terminal, stderr=terminal)
-    with installed.start("timeout", "--foreground", "-sKILL", 60, shell, *flags, "-i", env={"TERM": "vt100"}, **streams):
+    command = ("timeout", "--foreground", "--signal=KILL", 60, shell, *flags, "-i")
+    with installed.start(*command, env={"TERM": "vt100"}, **streams):
         os.close(terminal)
         os.write(keyboard, "\n".join(keys).encode())
         with contextlib.suppress(OSError), open(keyboard, "rb") as screen:

@@ -9,7 +9,7 @@ PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 FUZZ_SECONDS ?= 600
 
-CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp) -k "not (timed or trace or sanitizers)"
+CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp) -k "not (timed or trace or calls or sanitizers)"
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 

@@ -62,7 +62,7 @@ int main(void)
     struct reckon_ring *ring;
     budgets();
     run_in_thread(sample_clock, &ring);
-    signal(SIGRTMAX - 3, exit);
+    signal(SIGRTMAX - 3, _Exit);
     CHECK(reckon_ring_close(ring) == 0);
     REFUSED(reckon_ring_open(RING(.clock_period = 100000), &ring), EBUSY, "SIGRTMAX-3");
     return 0;

@@ -52,7 +52,8 @@ static void contents(void)
     CHECK(sizeof *records == 32 && reckon_insert(0x1122334455667788, 9, 0xabcd) == 0);
     for (uint32_t i = 1; i <= 35; i++)
         reckon_sample_value(0, i, 0);
-    CHECK(drain() == 4 && drain() == 0 && records[0].kind == RECKON_RECORD_INSERTED);
+    CHECK(drain() == 4);
+    CHECK(drain() == 0 && records[0].kind == RECKON_RECORD_INSERTED);
     CHECK(records[0].data2 == 0x1122334455667788 && records[0].data1 == 9 && records[0].flags == 0xabcd);
     CHECK(records[0].address && records[0].address < records[1].address &&
           records[1].address == records[3].address);

@@ -139,7 +139,7 @@ static void test_broken_promises(void **state)
     profile = sample_profile(1);
     for (uint32_t i = 1; i < PROFILE_MAX_INLINE_DEPTH; i++)
         ARRAY_PUSH(profile->locations, (struct profile_location){0, 1, "f", i});
-    assert_unsound(profile, "nest too deeply");
+    assert_unsound(profile, "nest more than");
 }
 
 static void test_every_cut_and_flipped_bit_is_refused(void **state)

@@ -64,8 +64,6 @@ def test_loops_without_a_vector_form_are_left_alone(reckon, program):
     assert (in_code(advice), advice["unjudged"]) == ([], None)
 
 
-<<<<<<< Updated upstream
-=======
 def test_unrolling_does_not_make_a_stride(reckon, program):
     binary = program("advise/chasing.c", "-DMENDED", "-funroll-loops")
     assert in_code(advise(reckon, binary, *SIMULATED)) == []
@@ -79,7 +77,6 @@ def test_a_call_graph_shows_who_allocates_through_a_pointer(reckon, program):
     assert_at_fault(finding, "allocation.c")
 
 
->>>>>>> Stashed changes
 def test_unoptimised_code_is_one_finding(reckon, program):
     advice = advise(reckon, program("advise/dependent.c", "-O0"), *EXACT)
     assert [finding["kind"] for finding in in_code(advice)] == ["unoptimized-code"]
@@ -152,11 +149,7 @@ def test_samples_of_page_faults(reckon, program):
 
 @pytest.mark.skipif(not can_sample(kernel=True), reason="the kernel cannot be sampled here")
 def test_page_faults_in_the_kernels_stacks(reckon, program):
-<<<<<<< Updated upstream
-    flags = ["-g", "-e", "cpu-clock", "-F", 10000]
-=======
     flags = ["-g", "-e", "cpu-clock"]
->>>>>>> Stashed changes
     findings = advise(reckon, program("advise/page_faults.c"), *flags)["findings"]
     if not any(name.endswith(("page_fault", "mm_fault")) for name in reckon.costs(event="cpu-clock")):
         pytest.skip("the kernel's functions have no names here")

@@ -8,13 +8,10 @@
 #ifndef SIZE
 #define SIZE 64
 #endif
-<<<<<<< Updated upstream
-=======
 #ifdef THROUGH_POINTER
 static void *(*volatile allocate)(size_t) = malloc;
 #define malloc allocate
 #endif
->>>>>>> Stashed changes
 
 __attribute__((noipa)) static void use(unsigned *buffer, unsigned seed)
 {

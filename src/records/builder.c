@@ -201,13 +201,14 @@ static bool take_mapping(struct builder *builder, const struct record *record)
         struct fields identity = fields_take(&body, 3, sizeof(uint64_t));
         if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
             size_t size = fields_u32(&identity) & UINT8_MAX;
-            code.build_id = build_id = size ? build_id_text(identity.at, MIN(size, identity.left)) : NULL;
+            build_id = size ? build_id_text(identity.at, MIN(size, identity.left)) : NULL;
         } else {
             fields_u64(&identity); /* the device */
             code.inode = fields_u64(&identity);
         }
         fields_u64(&body); /* protection and flags */
     }
+    code.build_id = build_id;
     code.path = fields_text(&body);
     if (body.overrun)
         return false;

@@ -72,9 +72,9 @@ static void sum_costs(struct profile *profile)
 {
     const struct profile_sample *samples = profile->samples.items;
     size_t count = profile->samples.count;
-    g_autofree uint32_t *frames = g_new(uint32_t, count);
-    g_autofree uint32_t *sites = g_new(uint32_t, count);
-    g_autofree uint32_t *threads = g_new(uint32_t, count);
+    g_autofree uint32_t *frames = g_new0(uint32_t, count);
+    g_autofree uint32_t *sites = g_new0(uint32_t, count);
+    g_autofree uint32_t *threads = g_new0(uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         frames[i] = samples[i].frame;
         sites[i] = profile->frames.items[samples[i].frame].site;

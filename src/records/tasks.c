@@ -90,8 +90,11 @@ void tasks_rename(struct tasks *tasks, struct thread *thread, const char *name, 
 
 uint32_t tasks_process_index(struct tasks *tasks, struct process *process)
 {
-    for (struct process *at = process; at && at->index == PROFILE_NONE; at = at->parent)
+    for (struct process *at = process; at->index == PROFILE_NONE; at = at->parent) {
         at->index = (uint32_t)ARRAY_PUSH(tasks->profile->processes, (struct profile_process){0});
+        if (!at->parent)
+            break;
+    }
     return process->index;
 }
 

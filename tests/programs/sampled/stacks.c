@@ -1,5 +1,6 @@
 // Burns CPU time under stacks of known shapes: stacks SHAPE MILLISECONDS.
-// build: gcc -D_GNU_SOURCE -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls -pthread
+// build: gcc -O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls -pthread
+#define _GNU_SOURCE
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>

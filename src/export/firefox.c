@@ -146,8 +146,8 @@ static struct track begin_track(const struct profile *profile, const struct stac
         "{so so ss ss so sb si sn si sn s[] s[] so so so so so so so}", "name", json_shown_text(name),
         "processName", json_shown_text(process && process->name ? process->name : name), "processType",
         "default", "pid", pid, "tid", json_count(task ? task->tid : 0), "isMainThread",
-        !task || task->tid == process->pid, "processStartupTime", 0, "processShutdownTime", "registerTime", 0,
-        "unregisterTime", "pausedRanges", "stringArray", "samples", samples, "stackTable",
+        !process || task->tid == process->pid, "processStartupTime", 0, "processShutdownTime", "registerTime",
+        0, "unregisterTime", "pausedRanges", "stringArray", "samples", samples, "stackTable",
         new_table(STACK_COLUMNS), "frameTable", new_table(FRAME_COLUMNS), "funcTable",
         new_table(FUNCTION_COLUMNS), "resourceTable", new_table(RESOURCE_COLUMNS), "markers",
         new_table(MARKER_COLUMNS), "nativeSymbols", new_table(SYMBOL_COLUMNS));

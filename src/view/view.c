@@ -16,7 +16,7 @@ static void draw_last_row(const struct browser *browser)
     } else {
         size_t lines = browser->sheet.lines.count;
         size_t last = MIN(lines, screen->top + browser_window(browser));
-        g_autofree char *position = g_strdup_printf("%zu%%", 100 * last / lines);
+        g_autofree char *position = g_strdup_printf("%zu%%", 100 * last / MAX(lines, 1));
         page_put_left(&row.page, STYLE_FAINT, screen->kind->hints,
                       terminal_width() - MIN(terminal_width(), strlen(position) + 1));
         page_put(&row.page, STYLE_FAINT, position);

@@ -13,7 +13,7 @@ static volatile int sink;
     }
 #define LEVEL(number, below) PAIR(level##number, level##below##a(), level##below##b())
 
-PAIR(level0, sink++)
+PAIR(level0, (void)sink)
 LEVEL(1, 0)
 LEVEL(2, 1)
 LEVEL(3, 2)

@@ -61,7 +61,6 @@ def test_sleep_is_not_processor_time(reckon, program):
 
 
 def test_time_needs_no_perf_event_open(reckon, program):
-    reckon.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace, which the container refuses too
     reckon.native(program("support/container.c"), reckon.path, "run", program(SLOW))
     assert reckon.json("report")["rows"][0]["name"] == "divide"
     refusal = reckon.native(program("support/container.c"), reckon.path, "run", "--twice", "touch", "ran", status=125)

@@ -153,7 +153,6 @@ def test_a_run_without_samples_can_be_reported(reckon):
 
 
 def test_a_refusal_names_the_remedy_and_runs_nothing(reckon, program):
-    reckon.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace, which the container refuses too
     result = reckon.native(program("support/container.c"), reckon.path, "record", "touch", "ran", status=125)
     assert "perf_event_open" in result.stderr and "--exact" in result.stderr
     assert not list(reckon.directory.iterdir())

@@ -227,7 +227,6 @@ def test_a_program_that_the_engine_cannot_run(reckon, program):
 
 
 def test_a_container_that_refuses_the_system_call(reckon, program):
-    reckon.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace, which the container refuses too
 
     def stat(*arguments, status=0):
         return reckon.native(program(CONTAINER), reckon.path, "stat", *arguments, "true", status=status).stderr

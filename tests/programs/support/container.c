@@ -21,5 +21,6 @@ int main(int argc, char **argv)
     CHECK(argc > 1 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
     CHECK(syscall(SYS_personality, 0xffffffff) < 0 && errno == EPERM);
+    CHECK(setenv("LSAN_OPTIONS", "detect_leaks=0", 1) == 0); /* the leak checker needs ptrace */
     CHECK(execvp(argv[1], argv + 1) == 0);
 }

@@ -51,7 +51,7 @@ static const int64_t wide_indices[8] = {5, -8, 9, 0, -2, 7, 1, -6};
 static const uint64_t masks[] = {0, 1, 0x6, 0x58, 0x4200, 0x0000100080000000, UINT64_MAX};
 
 #define DEFINE(name, text)                                                                                   \
-    static void run_##name(char *at, uint64_t mask)                                                          \
+    static void run_##name(const char *at, uint64_t mask)                                                    \
     {                                                                                                        \
         __asm__ volatile("vmovdqu32 %2, %%zmm20; vmovdqu64 %3, %%zmm29; kmovq %1, %%k1;" text                \
                          :                                                                                   \
@@ -63,7 +63,7 @@ INSTRUCTIONS(DEFINE)
 #define ROW(name, text) {#name, run_##name},
 static const struct instruction {
     const char *name;
-    void (*run)(char *at, uint64_t mask);
+    void (*run)(const char *at, uint64_t mask);
 } instructions[] = {INSTRUCTIONS(ROW)};
 
 char buffer[3 * PAGE] __attribute__((aligned(PAGE)));
@@ -74,7 +74,7 @@ static void recover(int number)
     siglongjmp(recovery, number);
 }
 
-static int faults(const struct instruction *instruction, char *at, uint64_t mask)
+static int faults(const struct instruction *instruction, const char *at, uint64_t mask)
 {
     if (sigsetjmp(recovery, 1))
         return 1;

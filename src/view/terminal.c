@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <term.h>
 #include <unistd.h>
+
+#undef lines /* term.h makes a macro of every capability */
 
 enum {
     ESCAPE_DELAY_MS = 50,
@@ -41,6 +44,16 @@ static void start_colours(void)
             init_pair(looks[style].colour, looks[style].colour, -1);
 }
 
+static bool can_move_cursor(void)
+{
+    int status;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+        return false;
+    bool can = cursor_address;
+    del_curterm(cur_term);
+    return can;
+}
+
 struct terminal *terminal_open(GError **error)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
@@ -48,10 +61,8 @@ struct terminal *terminal_open(GError **error)
         return NULL;
     }
     setlocale(LC_CTYPE, "C.UTF-8"); /* pages are UTF-8 whatever the user's locale */
-    SCREEN *screen = newterm(NULL, stdout, stdin);
-    struct terminal *terminal = screen ? g_memdup2(&(struct terminal){screen}, sizeof *terminal) : NULL;
-    if (!terminal || !tigetstr("cup")) {
-        g_clear_pointer(&terminal, terminal_close);
+    SCREEN *screen = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+    if (!screen) {
         fail(error, ERROR_UNSUPPORTED, "cannot draw on a terminal of type '%s'; try TERM=xterm",
              getenv("TERM") ? getenv("TERM") : "");
         return NULL;
@@ -62,7 +73,7 @@ struct terminal *terminal_open(GError **error)
     set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
     start_colours();
-    return terminal;
+    return g_memdup2(&(struct terminal){screen}, sizeof(struct terminal));
 }
 
 void terminal_close(struct terminal *terminal)

@@ -46,8 +46,12 @@ class Bench:
 
     def best_seconds(self, workload: Workload, modes: Sequence[Mode]) -> dict[str, float | None]:
         """The modes take turns, so that a slow spell of the machine does not fall on one of them."""
-        rounds = [[self.take(measure.run, workload, mode) for mode in modes] for _ in range(self.repeats)]
-        return {mode.name: best(times) for mode, times in zip(modes, zip(*rounds))}
+        times: dict[str, list[float | None]] = {mode.name: [] for mode in modes}
+        for turn in range(self.repeats):
+            for mode in modes:
+                if not (turn and mode.is_valgrind and workload.in_mean):
+                    times[mode.name].append(self.take(measure.run, workload, mode) if mode.suits(workload) else None)
+        return {name: best(taken) for name, taken in times.items()}
 
     def beside_perf(self, workload: Workload) -> list[float | None]:
         try:
@@ -94,6 +98,7 @@ def main() -> int:
     bench = Bench(arguments.build.resolve(), arguments.repeats)
     workloads = [workload for workload in WORKLOADS if workload.name in arguments.workloads]
     modes = [mode for mode in MODES if mode.name in arguments.modes]
+    ours = [mode for mode in modes if mode.prefix.startswith("{reckon}")]
 
     seconds, peaks, sampled = {}, {}, {}
     for workload in workloads:
@@ -101,7 +106,7 @@ def main() -> int:
         prepare(workload, bench.directory)
         seconds[workload] = bench.best_seconds(workload, [NATIVE, *modes])
         if not arguments.no_memory:
-            peaks[workload] = {mode.name: bench.take(measure.peak_bytes, workload, mode) for mode in [NATIVE, *modes]}
+            peaks[workload] = {mode.name: bench.take(measure.peak_bytes, workload, mode) for mode in [NATIVE, *ours]}
         if {"sampled", "perf"} <= set(arguments.modes):
             sampled[workload] = bench.beside_perf(workload)
 
@@ -109,7 +114,7 @@ def main() -> int:
     if seconds:
         print(tables.time_table(seconds, modes))
     if peaks:
-        print(tables.memory_table(peaks, modes))
+        print(tables.memory_table(peaks, ours))
     if sampled:
         print(sampling.table(sampled))
     for workload in workloads:

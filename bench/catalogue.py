@@ -25,6 +25,14 @@ class Mode:
     prefix: str
     peer: str | None = None
 
+    @property
+    def is_valgrind(self) -> bool:
+        return self.prefix.startswith("valgrind ")
+
+    def suits(self, workload: Workload) -> bool:
+        """Valgrind would need most of an hour for the others."""
+        return not self.is_valgrind or workload.in_mean or workload.name == "true"
+
 
 # The compiler is a large, realistic binary that every development machine has.
 COPY_COMPILER = 'ln -sf "$(g++ -print-prog-name=cc1plus)" cc1plus'
@@ -76,7 +84,7 @@ MODES = (
     Mode("perf", PERF_RECORD + " --call-graph dwarf -o {scratch}/perf.data --"),
     Mode("cachegrind", VALGRIND + " --tool=cachegrind --cache-sim=no --cachegrind-out-file={scratch}/out.%p"),
 )
-DEFAULT_MODES = ("exact", "sampled", "perf", "cachegrind", "simulate", "cachegrind-sim", "calls", "callgrind")
+DEFAULT_MODES = tuple(mode.name for mode in MODES if mode.name != "as-callgrind")
 
 
 def prepare(workload: Workload, directory: Path) -> None:

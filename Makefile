@@ -28,8 +28,9 @@ configure:
 run: all ## Profile gzip as it compresses the C compiler
 	$(BUILD)/reckon run -- gzip -c "$$(gcc -print-prog-name=cc1)" >/dev/null
 
+# Only bash expands the tilde in PREFIX=~/DIR.
 install: all ## Install under PREFIX, which is /usr/local by default
-	umask 022 && cmake --install $(BUILD) --prefix "$(PREFIX)"
+	umask 022 && cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 package: all ## Make a Debian package in build/
 	$(NEED) package

@@ -14,7 +14,7 @@ NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
 .PHONY: install package test-clang test-fresh
-.PHONY: all configure run test test-sanitize test-repeat test-software test-cpython lint format bench clean help
+.PHONY: all configure run test test-sanitize test-repeat test-software test-cpython test-system lint format bench clean help
 .PHONY: fuzzers fuzz test-fuzz
 .NOTPARALLEL:
 
@@ -65,6 +65,10 @@ test-software: all ## Compare real software (node, java, Chromium, ...) natively
 test-cpython: all ## Compare CPython's own test suites natively and under the engine
 	$(NEED) test cpython
 	$(PYTEST) tests/e2e -m cpython
+
+test-system: all ## Count and sample the whole system, which observes every process on the machine
+	$(NEED) test
+	$(PYTEST) tests/e2e -m whole_system
 
 fuzzers:
 	$(NEED) build fuzz

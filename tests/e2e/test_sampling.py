@@ -121,6 +121,7 @@ def test_a_running_process(reckon, program, ending):
 
 
 @pytest.mark.skipif(not can_sample(system=True), reason="the whole system cannot be sampled here")
+@pytest.mark.whole_system
 def test_the_whole_system(reckon, program):
     with reckon.start(program(STACKS), "shares", 60000) as target:
         reckon(*RECORD, "-a", "-F", 500, "sleep", 0.2)

@@ -60,6 +60,7 @@ def test_a_running_process(reckon, program, watchpoint, ending):
     assert sum(int(row[1]) for row in csv.reader(lines)) == (3000 if ending == "exit" else 0)
 
 
+@pytest.mark.whole_system
 def test_whole_cpus(reckon):
     require(reckon, "system-wide")
     cpu = min(os.sched_getaffinity(0))

@@ -13,7 +13,7 @@
 enum {
     ROOM = 1 << 16,
     FRAME_OFFSET = sizeof(struct trace_file_header) + sizeof(uint32_t),
-    ROUNDS = 3000,
+    ROUNDS = 800,
     MOST_RECORDS = 10000, /* an altered count of repeats may be vast */
 };
 

@@ -78,7 +78,7 @@ fuzzers:
 
 test-fuzz: fuzzers ## Replay the fuzzers' inputs, and mutate them briefly from a fixed seed
 	rm -rf $(BUILD)-fuzz/brief
-	scripts/fuzz $(BUILD)-fuzz $(BUILD)-fuzz/brief -seed=1 -runs=500
+	scripts/fuzz $(BUILD)-fuzz $(BUILD)-fuzz/brief -seed=1 -runs=1000
 
 fuzz: fuzzers ## Fuzz every parser for FUZZ_SECONDS, or only those in FUZZ_TARGETS
 	scripts/fuzz $(BUILD)-fuzz $(BUILD)-fuzz/corpus -max_total_time=$(FUZZ_SECONDS)

@@ -80,6 +80,8 @@ static void take_strides(struct intake *intake)
         if (index == sum->strides.count)
             ARRAY_PUSH(sum->strides, (struct profile_stride){site, .stride = seen->stride});
         struct profile_stride *stride = &sum->strides.items[index];
+        if (seen->samples > UINT64_MAX - stride->samples) /* a sample may be left out, but must not wrap */
+            continue;
         stride->samples += seen->samples;
         if (stride->stride == seen->stride)
             stride->matches += seen->matches;

@@ -55,8 +55,8 @@ static void begin(struct merger *merger, const struct profile *input, const char
         profile_set_fact(merger->sum, input->facts.items[i].key, input->facts.items[i].value);
 }
 
-/* A total that one input lacks would be too low, so it becomes missing. */
-static void add_totals(struct intake *intake, uint64_t *totals)
+/* A total that one input lacks would be too low, so it becomes missing. False on overflow. */
+static bool add_totals(struct intake *intake, uint64_t *totals)
 {
     struct profile *sum = intake->merger->sum;
     for (size_t i = 0; i < sum->events.count; i++) {
@@ -71,9 +71,11 @@ static void add_totals(struct intake *intake, uint64_t *totals)
         }
         intake->events[i] = index;
         totals[i] = intake->input->events.items[index].total;
-        event->total += totals[i];
         event->samples += intake->input->events.items[index].samples;
+        if (__builtin_add_overflow(event->total, totals[i], &event->total))
+            return false;
     }
+    return true;
 }
 
 /* The first input's command stands for all; other facts stay only while every input agrees. */
@@ -148,7 +150,8 @@ bool take_run(struct intake *intake, const char *name, GError **error)
     merger->has_calls[has_calls] |= input->sites.count > 0;
 
     g_autofree uint64_t *totals = g_new0(uint64_t, sum->events.count);
-    add_totals(intake, totals);
+    if (!add_totals(intake, totals))
+        return fail(error, ERROR_UNSUPPORTED, "cannot merge '%s': a total would exceed 64 bits", name);
     keep_common_facts(sum, input);
     add_parts(intake, name, totals);
     add_tasks(intake);

@@ -29,6 +29,8 @@ struct builder {
     ARRAY(struct event) events;
     GHashTable *counters; /* by ID */
     uint64_t lost_records, lost_samples, throttles;
+    uint64_t period_sum;
+    bool overflowed;
 };
 
 struct builder *builder_new(const struct record_origin *origin)
@@ -146,6 +148,7 @@ static void add_sample(struct builder *builder, struct profile_sample sample, ui
     sample.event = event;
     sample.period = period;
     builder->events.items[event].sampled = true;
+    builder->overflowed |= __builtin_add_overflow(builder->period_sum, period, &builder->period_sum);
     ARRAY_PUSH(builder->profile->samples, sample);
 }
 
@@ -277,9 +280,10 @@ static bool take_by_type(struct builder *builder, const struct record *record)
 
 bool builder_take(struct builder *builder, const struct record *record, GError **error)
 {
-    return take_by_type(builder, record) ||
-           fail(error, ERROR_DAMAGED, "a record of type %u is too short, or belongs to no event",
-                record->type);
+    if (!take_by_type(builder, record))
+        return fail(error, ERROR_DAMAGED, "a record of type %u is too short, or belongs to no event",
+                    record->type);
+    return !builder->overflowed || fail(error, ERROR_DAMAGED, "its samples' periods are too large to add up");
 }
 
 static uint32_t enter_event(struct profile *profile, const struct event *event)

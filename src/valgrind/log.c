@@ -1,6 +1,7 @@
 #include "valgrind/log.h"
 
 #include "base/descriptor.h"
+#include "base/staged_file.h"
 #include "valgrind/file_name.h"
 
 #include <errno.h>
@@ -33,12 +34,12 @@ static void note_failure(struct log *log, const char *name)
     fail(log->error ? NULL : &log->error, ERROR_SYSTEM, "cannot write %s (%s)", name, g_strerror(errno));
 }
 
-static int open_file(struct log *log, const char *path, bool replaces)
+static int open_file(struct log *log, const char *path)
 {
-    if (!replaces && g_strcmp0(path, log->open_path) == 0)
+    if (g_strcmp0(path, log->open_path) == 0)
         return log->open_descriptor;
     close_file(log);
-    replaces |= g_hash_table_add(log->started, g_strdup(path));
+    bool replaces = g_hash_table_add(log->started, g_strdup(path));
     log->open_descriptor =
         open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (replaces ? O_TRUNC : 0), 0600);
     if (log->open_descriptor < 0)
@@ -48,9 +49,19 @@ static int open_file(struct log *log, const char *path, bool replaces)
     return log->open_descriptor;
 }
 
+static bool replace_file(struct log *log, const char *path, const char *bytes, size_t size)
+{
+    close_file(log);
+    g_hash_table_add(log->started, g_strdup(path));
+    g_autoptr(GBytes) contents = g_bytes_new_static(bytes, size);
+    g_autoptr(StagedFile) file = staged_file_open(path);
+    return file && staged_file_commit(file, &contents, 1);
+}
+
 void log_write_file(struct log *log, const char *path, bool replaces, const char *bytes, size_t size)
 {
-    if (!descriptor_write(open_file(log, path, replaces), bytes, size))
+    if (!(replaces ? replace_file(log, path, bytes, size)
+                   : descriptor_write(open_file(log, path), bytes, size)))
         note_failure(log, path);
 }
 
@@ -59,7 +70,7 @@ int log_descriptor(struct log *log, int32_t pid)
     if (!log->options->log_file)
         return log->options->on.log_fd;
     g_autofree char *path = file_name_expand(log->options->log_file, pid, NULL);
-    return open_file(log, path, false);
+    return open_file(log, path);
 }
 
 void log_lines(struct log *log, int32_t pid, char mark, const char *text)

@@ -73,6 +73,12 @@ def test_full_disk_when_recording(on_full_disk, recorder, program, tmp_path):
     assert contents(tmp_path / "after") == {"out": EARLIER}
 
 
+def test_full_disk_under_valgrinds_flags(on_full_disk, tmp_path):
+    errors = on_full_disk("valgrind", "--tool=callgrind", "--callgrind-out-file=disk/out", "true", status=125).stderr
+    assert "No space left on device" in errors
+    assert contents(tmp_path / "after") == {"out": EARLIER}
+
+
 @pytest.mark.parametrize("command", ["merge reckon.data", "export --format html", "export --format pprof"])
 def test_full_disk_when_converting(on_full_disk, command, tmp_path):
     assert "No space left on device" in on_full_disk(*command.split(), "-o", "disk/out", status=2).stderr

@@ -101,6 +101,13 @@ def test_pipe_mode_comes_through_standard_input(reckon):
     assert b"4,242 cycles" in reckon("report", "-i", "-", input=content, text=False).stdout
 
 
+def test_periods_that_overflow_are_an_error(reckon, code):
+    mapping, at = code
+    samples = b"".join(perf.sample(at["leaf"], time, 2**63) for time in (1, 2))
+    (reckon.directory / "perf.data").write_bytes(perf.pipe_mode([perf.attributes(0)], mapping + samples))
+    assert "too large to add up" in reckon("report", "-i", "perf.data", status=2).stderr
+
+
 @both_modes
 def test_damage_is_an_error_and_never_a_crash(reckon, code, mode):
     mapping, at = code

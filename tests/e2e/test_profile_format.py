@@ -6,11 +6,9 @@ import subprocess
 import profile_file
 import pytest
 from profile_file import COLUMNS, COMPRESSED, FIXTURES, MAGIC, section, varint
-from programs import ROOT
 
 KINDS = ["exact", "simulated", "sampled"]
 SOURCES = [None, "hardware", "kernel", "exact", "simulated"]
-FINDINGS = sorted((ROOT / "tests" / "fuzz" / "inputs").glob("p*/*"))
 
 
 def costs_by_function(tables):
@@ -73,9 +71,15 @@ def test_cut_and_corrupted_profiles_are_refused(reckon, tmp_path, command):
         assert cause in result.stderr and not result.stdout
 
 
-@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.name)
-def test_what_the_fuzzers_found_is_read_or_refused(reckon, path):
-    assert reckon("export", "--format", "firefox", "-i", path, status=None).returncode in (0, 2)
+def test_merging_never_wraps_around(reckon, tmp_path):
+    tables = profile_file.read(FIXTURES / "simulated.data")
+    tables["STRD"] = [(*row[:3], 2**63) for row in tables["STRD"]]
+    profile_file.write(tmp_path / "strides.data", tables)
+    reckon("merge", "-o", "reckon.data", "strides.data", "strides.data")
+    assert reckon.costs()["walk"] == 2 * costs_by_function(tables)["walk"]["instructions"]
+    tables["EVNT"] = [(*row[:4], 2**63, *row[5:]) for row in tables["EVNT"]]
+    profile_file.write(tmp_path / "totals.data", tables)
+    assert "exceed 64 bits" in reckon("merge", "-o", "reckon.data", "totals.data", "totals.data", status=2).stderr
 
 
 @pytest.fixture
@@ -168,6 +172,11 @@ def deep_stack(tmp_path):
 def test_calls_may_nest_without_limit(cramped, deep_stack, command):
     deep_stack(50000)
     cramped(*command.split(), status=0)
+
+
+def test_lack_of_room_for_a_thread_is_an_error(reckon, cramped):
+    limited = ["sh", "-c", 'ulimit -v 900000 && ulimit -s 1000000 && exec "$@"', "sh"]
+    assert "cannot start a thread" in reckon.native(*limited, reckon.path, "trace", "true", status=125).stderr
 
 
 def test_lack_of_memory_is_an_error(cramped, deep_stack):

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 int reckon_main(int argc, char **argv);
+void __sanitizer_report_error_summary(const char *summary);
 
 enum {
     INPUT_DESCRIPTOR = 200,
@@ -20,6 +21,21 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
 {
     for (size_t i = 0; i < count; i++)
         job(context, i);
+}
+
+/* libFuzzer has closed standard error, and would not save the input after GLib's trap. */
+static void report_and_abort(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                             const char *message, G_GNUC_UNUSED void *context)
+{
+    __sanitizer_report_error_summary(message);
+    abort();
+}
+
+__attribute__((constructor)) static void catch_glib_errors(void)
+{
+    GLogLevelFlags levels = G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_FLAG_FATAL;
+    g_log_set_handler(NULL, levels, report_and_abort, NULL);
+    g_log_set_handler("GLib", levels, report_and_abort, NULL);
 }
 
 static void replace_by_empty_file(int descriptor)

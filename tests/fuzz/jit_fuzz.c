@@ -31,30 +31,31 @@ static void add_sites(struct profile *profile, const struct jit_log *log)
             ARRAY_PUSH(profile->sites, (struct profile_site){.address = addresses[i], .costs = costs});
 }
 
-static void resolve_with(struct jit_logs logs, bool code_was_seen)
+static void resolve_with(struct jit_log *log, bool code_was_seen)
 {
     g_autoptr(Profile) profile = profile_new();
     profile_add_event(profile, (struct profile_event){.name = "instructions", .attributed = true});
     ARRAY_PUSH(profile->processes, (struct profile_process){.parent = PROFILE_NONE});
     ARRAY_PUSH(profile->objects, (struct profile_object){.kind = OBJECT_GENERATED, .path = "[generated]"});
-    add_sites(profile, logs.dump ? logs.dump : logs.map);
+    add_sites(profile, log);
     for (size_t i = 0; code_was_seen && i < profile->sites.count; i++)
         profile_add_code(profile, 0, profile->sites.items[i].address, (const uint8_t *)"\x90", 1);
 
     struct part part = part_new(profile, 0, profile->sites.items, profile->sites.count);
     if (profile->sites.count)
-        generated_resolve(&part, &logs);
+        generated_resolve(&part,
+                          log->dump ? &(struct jit_logs){.dump = log} : &(struct jit_logs){.map = log});
     parts_merge(profile, &part, 1);
     g_autoptr(GError) error = NULL;
     if (!profile_validate(profile, &error))
         g_error("the profile would not open: %s", error->message);
-    jit_logs_clear(&logs);
+    jit_log_free(log);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GBytes) bytes = g_bytes_new_static(data, size);
-    resolve_with((struct jit_logs){.dump = jit_log_parse_dump(bytes)}, size % 2);
-    resolve_with((struct jit_logs){.map = jit_log_parse_map(bytes)}, size % 2);
+    resolve_with(jit_log_parse_dump(bytes), size % 2);
+    resolve_with(jit_log_parse_map(bytes), size % 2);
     return 0;
 }

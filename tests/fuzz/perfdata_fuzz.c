@@ -12,6 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Profile) profile = input_read(INPUT_FILE, &error);
     if (!profile)
         return 0;
+    for (size_t i = 0; i < profile->samples.count; i++)
+        g_assert(profile->samples.items[i].period <=
+                 profile->events.items[profile->samples.items[i].event].total);
     g_autoptr(Profile) copy =
         profile_write(profile, OUTPUT_FILE, &error) ? profile_read(OUTPUT_FILE, &error) : NULL;
     if (!copy)

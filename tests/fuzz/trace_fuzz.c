@@ -5,6 +5,7 @@
 #include "tracefile/format.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <zstd.h>
 
 /* A few bytes can stand for a long run. */
@@ -12,6 +13,7 @@
 
 enum {
     MAX_CONTENTS = 1 << 14,
+    MAX_OUTPUT = 1 << 22,
     MAX_RECORDS = 20000,
 };
 
@@ -29,6 +31,16 @@ static void read_with_library(void)
     fclose(file);
 }
 
+/* One instruction may repeat billions of times, so let the disk seem to fill up. */
+static void convert(const char *arguments)
+{
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MAX_OUTPUT, usual.rlim_max});
+    run_reckon(arguments);
+    setrlimit(RLIMIT_FSIZE, &usual);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const conversions[] = {
@@ -42,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* One reader for each input is enough, since they share the decoder. */
     size_t way = size % (G_N_ELEMENTS(conversions) + 1);
     if (way)
-        run_reckon(conversions[way - 1]);
+        convert(conversions[way - 1]);
     else
         read_with_library();
     return 0;

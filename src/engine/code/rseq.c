@@ -65,26 +65,29 @@ void rseq_forget(uint64_t start, uint64_t end)
             sections[i] = sections[--rseq_section_count];
 }
 
-void rseq_examine_reference(const struct x86_instruction *instruction, const uint8_t *bytes, uint64_t pc)
+bool rseq_examine_reference(const struct x86_instruction *instruction, const uint8_t *bytes, uint64_t pc)
 {
     bool moves_constant = instruction->opcode == 0xc7 || (instruction->opcode & 0xf8) == 0xb8;
     if (instruction->space != X86_SPACE_LEGACY || (!moves_constant && instruction->opcode != OPCODE_LEA))
-        return;
+        return false;
     uint64_t address = moves_constant ? (uint64_t)x86_immediate(instruction, bytes)
                                       : operand_rip_target(instruction, bytes, pc);
     struct rseq_cs found;
     /* Reading at a constant that is no address would cost a fault. */
     if (address % sizeof found || (moves_constant && !regions_find(address)) ||
         !guest_read(&found, address, sizeof found))
-        return;
+        return false;
     struct section section = {found.start_ip, found.post_commit_offset, found.abort_ip, 0};
     if (found.version || section.start - pc + NEARBY > 2 * NEARBY || !section.size || section.size > NEARBY ||
         section.abort - section.start < section.size || !regions_find(section.abort) ||
-        !guest_read(&section.signature, section.abort - 4, 4) || section_at(section.start))
-        return;
+        !guest_read(&section.signature, section.abort - 4, 4))
+        return false;
+    if (section_at(section.start))
+        return true;
     space_ensure(&space, (rseq_section_count + 1) * sizeof section);
     sections[rseq_section_count++] = section;
     pages_release(section.start, section.start + 1);
+    return true;
 }
 
 static bool is_restartable(const uint8_t *code, size_t size)

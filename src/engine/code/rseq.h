@@ -10,19 +10,20 @@
 extern uint32_t rseq_section_count;
 
 bool rseq_find_start(uint64_t address);
-void rseq_examine_reference(const struct x86_instruction *instruction, const uint8_t *bytes, uint64_t pc);
+bool rseq_examine_reference(const struct x86_instruction *instruction, const uint8_t *bytes, uint64_t pc);
 
 static inline bool rseq_starts_at(uint64_t address)
 {
     return rseq_section_count && rseq_find_start(address);
 }
 
-static inline void rseq_notice_descriptor(const struct x86_instruction *instruction, const uint8_t *bytes,
+/* True when the instruction names a descriptor. */
+static inline bool rseq_notice_descriptor(const struct x86_instruction *instruction, const uint8_t *bytes,
                                           uint64_t pc)
 {
-    if (instruction->form->immediate_size >= 4 ||
-        (instruction->rip_relative && instruction->opcode == OPCODE_LEA))
-        rseq_examine_reference(instruction, bytes, pc);
+    return (instruction->form->immediate_size >= 4 ||
+            (instruction->rip_relative && instruction->opcode == OPCODE_LEA)) &&
+           rseq_examine_reference(instruction, bytes, pc);
 }
 
 bool rseq_overlaps(uint64_t address, size_t size);

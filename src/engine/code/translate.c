@@ -145,7 +145,9 @@ static void emit_body(struct builder *builder, const struct source *source)
         recording_before(builder, &instruction);
         if (instruction.form->kind <= X86_STRING &&
             !valgrind_is_request(bytes, instruction.length, builder_pc(builder))) {
-            rseq_notice_descriptor(&instruction, bytes, builder_pc(builder));
+            /* A section is forgotten with its mapping, and only a new translation finds it again. */
+            if (rseq_notice_descriptor(&instruction, bytes, builder_pc(builder)))
+                builder->fragment->revivable = false;
             instruction_emit_plain(builder, &instruction);
             recording_after(builder);
             builder->offset += instruction.length;

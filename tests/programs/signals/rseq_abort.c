@@ -32,6 +32,15 @@ static void *compete(void *argument)
     return argument;
 }
 
+/* Maps the same part of the file over the sequence, as a library that is closed and opened again would. */
+static void load_again(void)
+{
+    extern char file_start[] __asm__("__executable_start");
+    char *page = (char *)((uintptr_t)sequence & -PAGE);
+    int file = open("/proc/self/exe", O_RDONLY);
+    CHECK(mmap(page, PAGE, PROT_RX, MAP_PRIVATE | MAP_FIXED, file, page - file_start) == page);
+}
+
 int main(void)
 {
     if (!__rseq_size)
@@ -48,6 +57,7 @@ int main(void)
     while (!seen_abort)
         CHECK(sequence(&area->rseq_cs, &wait, &commits) == 0);
 
+    load_again();
     cpu_set_t one;
     pthread_t thread;
     CPU_ZERO(&one);

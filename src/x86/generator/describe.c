@@ -135,8 +135,16 @@ static bool only_names_memory(const ZydisDecodedInstruction *instruction)
            g_str_has_prefix(name, "vgatherpf") || g_str_has_prefix(name, "vscatterpf");
 }
 
+/* The exception class tells, except where a mask's bits stand for other units than the operand's elements. */
 static bool suppresses_masked_lanes(const ZydisDecodedInstruction *instruction)
 {
+    const char *name = ZydisMnemonicGetString(instruction->mnemonic);
+    if (strcmp(name, "vdbpsadbw") == 0 || g_str_has_prefix(name, "vgf2p8affine") ||
+        g_str_has_prefix(name, "vcvtne2") || g_str_has_prefix(name, "v4f") || g_str_has_prefix(name, "vp4dp"))
+        return false;
+    /* These may fault in any lane, yet write only the active ones. */
+    if (g_str_has_prefix(name, "vextractf") || g_str_has_prefix(name, "vextracti"))
+        return true;
     switch (instruction->meta.exception_class) {
     case ZYDIS_EXCEPTION_CLASS_E1:
     case ZYDIS_EXCEPTION_CLASS_E2:

@@ -35,6 +35,7 @@
     X(shift_count, "vpslld (%0), %%zmm1, %%zmm0%{%%k1%}")                                                    \
     X(shifted, "vpslld $3, (%0), %%zmm0%{%%k1%}")                                                            \
     X(multiply_add, "vpmaddwd (%0), %%zmm1, %%zmm0%{%%k1%}")                                                 \
+    X(differences, "vdbpsadbw $0, (%0), %%zmm1, %%zmm0%{%%k1%}")                                             \
     X(gather_dd, "vpgatherdd 32(%0,%%zmm20,4), %%zmm0%{%%k1%}")                                              \
     X(gather_dq, "vgatherdpd 32(%0,%%ymm20,4), %%zmm0%{%%k1%}")                                              \
     X(gather_qd, "vpgatherqd 32(%0,%%xmm29,2), %%xmm0%{%%k1%}")                                              \

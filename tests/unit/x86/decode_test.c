@@ -114,21 +114,26 @@ static void knows_what_instructions_cost(void **state)
 {
     (void)state;
     static const struct expectation cases[] = {
-        {"\x48\x01\x07", 3, 1, 1, 0, 0, false},                 /* add %rax,(%rdi) */
-        {"\xff\x37", 2, 1, 1, 0, 0, false},                     /* push (%rdi) */
-        {"\x0f\x18\x0f", 3, 0, 0, 0, 0, false},                 /* prefetcht0 (%rdi) */
-        {"\x0f\xae\x27", 3, 0, 1, 0, 0, false},                 /* xsave (%rdi) */
-        {"\xd8\xc1", 2, 0, 0, 1, 1, false},                     /* fadd %st(1),%st */
-        {"\xc4\xe2\x75\xb8\xc2", 5, 0, 0, 8, 2, false},         /* vfmadd231ps %ymm2,%ymm1,%ymm0 */
-        {"\xc4\xe2\x75\x2c\x07", 5, 1, 0, 8, 0, true},          /* vmaskmovps (%rdi),%ymm1,%ymm0 */
-        {"\x62\xf1\xf5\x49\x58\xc2", 6, 0, 0, 8, 1, true},      /* vaddpd %zmm2,%zmm1,%zmm0{%k1} */
-        {"\x62\xf1\x74\x18\x58\xc2", 6, 0, 0, 16, 1, false},    /* vaddps {rn-sae},%zmm2,%zmm1,%zmm0 */
-        {"\x62\xf1\x7f\xc9\x6f\x07", 6, 1, 0, 64, 0, true},     /* vmovdqu8 (%rdi),%zmm0{%k1}{z} */
-        {"\x62\xf1\x7e\x49\x7f\x07", 6, 0, 1, 16, 0, true},     /* vmovdqu32 %zmm0,(%rdi){%k1} */
-        {"\x62\xf2\x7d\x49\x8b\x07", 6, 0, 1, 16, 0, true},     /* vpcompressd %zmm0,(%rdi){%k1} */
-        {"\x62\xf2\x75\x49\x36\x07", 6, 1, 0, 0, 0, false},     /* vpermd (%rdi),%zmm1,%zmm0{%k1} */
-        {"\x62\xf2\x7d\x49\x58\x07", 6, 1, 0, 0, 0, false},     /* vpbroadcastd (%rdi),%zmm0{%k1} */
-        {"\x62\xf2\x7d\x49\x91\x04\x8f", 7, 1, 0, 8, 0, true},  /* vpgatherqd (%rdi,%zmm1,4),%ymm0{%k1} */
+        {"\x48\x01\x07", 3, 1, 1, 0, 0, false},              /* add %rax,(%rdi) */
+        {"\xff\x37", 2, 1, 1, 0, 0, false},                  /* push (%rdi) */
+        {"\x0f\x18\x0f", 3, 0, 0, 0, 0, false},              /* prefetcht0 (%rdi) */
+        {"\x0f\xae\x27", 3, 0, 1, 0, 0, false},              /* xsave (%rdi) */
+        {"\xd8\xc1", 2, 0, 0, 1, 1, false},                  /* fadd %st(1),%st */
+        {"\xc4\xe2\x75\xb8\xc2", 5, 0, 0, 8, 2, false},      /* vfmadd231ps %ymm2,%ymm1,%ymm0 */
+        {"\xc4\xe2\x75\x2c\x07", 5, 1, 0, 8, 0, true},       /* vmaskmovps (%rdi),%ymm1,%ymm0 */
+        {"\x62\xf1\xf5\x49\x58\xc2", 6, 0, 0, 8, 1, true},   /* vaddpd %zmm2,%zmm1,%zmm0{%k1} */
+        {"\x62\xf1\x74\x18\x58\xc2", 6, 0, 0, 16, 1, false}, /* vaddps {rn-sae},%zmm2,%zmm1,%zmm0 */
+        {"\x62\xf1\x7f\xc9\x6f\x07", 6, 1, 0, 64, 0, true},  /* vmovdqu8 (%rdi),%zmm0{%k1}{z} */
+        {"\x62\xf1\x7e\x49\x7f\x07", 6, 0, 1, 16, 0, true},  /* vmovdqu32 %zmm0,(%rdi){%k1} */
+        {"\x62\xf2\x7d\x49\x8b\x07", 6, 0, 1, 16, 0, true},  /* vpcompressd %zmm0,(%rdi){%k1} */
+        {"\x62\xf2\x75\x49\x36\x07", 6, 1, 0, 0, 0, false},  /* vpermd (%rdi),%zmm1,%zmm0{%k1} */
+        {"\x62\xf2\x7d\x49\x58\x07", 6, 1, 0, 0, 0, false},  /* vpbroadcastd (%rdi),%zmm0{%k1} */
+        {"\x62\xf2\x77\x49\x72\x07", 6, 1, 0, 0, 0, false},  /* vcvtne2ps2bf16 (%rdi),%zmm1,%zmm0{%k1} */
+        {"\x62\xf3\xf5\x49\xce\x07\x00", 7, 1, 0, 0, 0,
+         false},                                               /* vgf2p8affineqb $0,(%rdi),%zmm1,%zmm0{%k1} */
+        {"\x62\xf3\x7d\x49\x39\x07\x01", 7, 0, 1, 4, 0, true}, /* vextracti32x4 $1,%zmm0,(%rdi){%k1} */
+        {"\x62\xf3\xfd\x49\x1b\x07\x01", 7, 0, 1, 4, 0, true}, /* vextractf64x4 $1,%zmm0,(%rdi){%k1} */
+        {"\x62\xf2\x7d\x49\x91\x04\x8f", 7, 1, 0, 8, 0, true}, /* vpgatherqd (%rdi,%zmm1,4),%ymm0{%k1} */
         {"\x62\xf2\x7d\x49\xa0\x04\x8f", 7, 0, 1, 16, 0, true}, /* vpscatterdd %zmm0,(%rdi,%zmm1,4){%k1} */
     };
     for (const struct expectation *expected = cases; expected < cases + G_N_ELEMENTS(cases); expected++) {

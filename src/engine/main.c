@@ -37,7 +37,8 @@ static void relocate(void)
 
 static struct start_vectors find_vectors(uint64_t *bottom)
 {
-    struct start_vectors vectors = {.bottom = bottom, .arguments = (char **)bottom + 1};
+    struct start_vectors vectors = {.arguments = (char **)bottom + 1};
+    vectors.bottom = bottom;
     vectors.environment = vectors.arguments + *bottom + 1;
     char **variable = vectors.environment;
     for (; *variable; variable++)

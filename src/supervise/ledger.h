@@ -43,8 +43,8 @@ void ledger_clear(struct ledger *ledger);
 uint32_t ledger_add_fragment(struct ledger *ledger, uint32_t origin, uint64_t address, const uint8_t *code,
                              size_t size);
 
-/* Returns the stop's account. */
-uint32_t ledger_add_stop(struct ledger *ledger, uint32_t fragment, uint32_t offset);
+/* For the fragment with that number. Returns the stop's account. */
+uint32_t ledger_add_stop(struct ledger *ledger, uint32_t number, uint32_t offset);
 
 /* Adds to an account, and what that stands for to `costs`. */
 static inline void ledger_credit(struct ledger *ledger, uint32_t number, uint64_t count,

@@ -23,7 +23,7 @@ static _Atomic int names_open;
 
 static bool is_in_proc(uint64_t descriptor)
 {
-    struct statfs system;
+    struct statfs system = {0};
     return sys(SYS_fstatfs, descriptor, &system) == 0 && system.f_type == PROC_SUPER_MAGIC;
 }
 
@@ -99,8 +99,8 @@ static bool has_name(uint64_t path, const char *name)
 bool file_redirect_self(const struct thread *thread, int directory, uint64_t path,
                         char replacement[DESCRIPTOR_PATH_SIZE])
 {
-    struct stat named;
-    struct stat engine;
+    struct stat named = {0};
+    struct stat engine = {0};
     const int *descriptors = thread->process->descriptors;
     if (!has_name(path, "exe") || sys(SYS_newfstatat, directory, path, &named, 0) ||
         sys(SYS_fstat, descriptors[HIDDEN_ENGINE], &engine) || named.st_ino != engine.st_ino ||
@@ -140,7 +140,7 @@ long call_open(struct thread *thread, long number, const uint64_t arguments[6])
         (flags & O_ACCMODE) == O_RDONLY)
         return descriptor;
 
-    struct stat file;
+    struct stat file = {0};
     if (sys(SYS_fstat, descriptor, &file) == 0 && S_ISREG(file.st_mode))
         memory_distrust_file(&file);
     if (has_name(arguments[path], "mem"))

@@ -41,7 +41,7 @@ static uint32_t fragments_restored;
 
 static struct image_entry *find_entry(int program)
 {
-    struct stat file;
+    struct stat file = {0};
     if (sys(SYS_fstat, program, &file))
         return NULL;
     uint64_t key = (file.st_ino * 0x9e3779b97f4a7c15U + file.st_dev) | 1;

@@ -78,7 +78,7 @@ static bool has_settled(const struct stat *file)
 
 void mappings_describe_file(struct region *region, int descriptor, uint64_t offset)
 {
-    struct stat file;
+    struct stat file = {0};
     if (sys(SYS_fstat, descriptor, &file) || !S_ISREG(file.st_mode))
         return;
     region->device = file.st_dev;

@@ -48,7 +48,7 @@ static bool refuse(struct program *program, long error, enum native_reason nativ
 static long open_executable(int directory, const char *path, int flags)
 {
     char link[DESCRIPTOR_PATH_SIZE];
-    struct stat file;
+    struct stat file = {0};
     long error = sys(SYS_newfstatat, directory, path, &file, flags);
     if (error || !S_ISREG(file.st_mode))
         return error ? error : S_ISLNK(file.st_mode) ? -ELOOP : -EACCES;
@@ -68,7 +68,7 @@ static long open_executable(int directory, const char *path, int flags)
 
 static bool gains_privileges(int descriptor)
 {
-    struct stat file;
+    struct stat file = {0};
     if (sys(SYS_fstat, descriptor, &file) || sys(SYS_prctl, PR_GET_NO_NEW_PRIVS) == 1)
         return false;
     long user = sys(SYS_geteuid);

@@ -1,1 +1,1 @@
-reckon_module(calls simulate supervise object)
+reckon_module(calls simulate stream object)

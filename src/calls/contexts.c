@@ -1,7 +1,10 @@
 #include "calls/contexts.h"
 
+#include "calls/table_memory.h"
+
 enum {
-    FIRST_EDGE_SLOTS = 1 << 10,
+    FIRST_EDGE_LIMIT = 1 << 9,
+    SLOTS_PER_EDGE = 2,
     /* Tail calls beyond this many in a row replace each other. */
     MAX_JUMPS = 32,
 };
@@ -10,8 +13,6 @@ struct contexts *contexts_new(struct pieces *pieces, size_t width, bool toggles,
 {
     struct contexts *contexts = g_new(struct contexts, 1);
     *contexts = (struct contexts){
-        .edges = g_new0(struct context_edge, FIRST_EDGE_SLOTS),
-        .edge_mask = FIRST_EDGE_SLOTS - 1,
         .costs.width = width,
         .pieces = pieces,
         .toggles = toggles,
@@ -24,6 +25,7 @@ struct contexts *contexts_new(struct pieces *pieces, size_t width, bool toggles,
         ARRAY_PUSH(contexts->nodes,
                    (struct context_node){.function = NO_FUNCTION, .inside = root == ROOT_INSIDE});
     rows_resize(&contexts->costs, ROOT_COUNT);
+    contexts_reset_edges(contexts, FIRST_EDGE_LIMIT);
     return contexts;
 }
 
@@ -45,6 +47,7 @@ struct contexts *contexts_copy(struct contexts *source)
 void contexts_free(struct contexts *contexts)
 {
     g_free(contexts->edges);
+    g_free(contexts->slots);
     g_free(contexts->nodes.items);
     g_free(contexts->costs.values.items);
     arcs_clear(&contexts->arcs);
@@ -111,15 +114,37 @@ static uint32_t fold(const struct contexts *contexts, const struct context_node 
     return node->jumps ? contexts_find_jumper(contexts, node->parent, node->function) : 0;
 }
 
+void contexts_reset_edges(struct contexts *contexts, uint32_t limit)
+{
+    size_t slots = (size_t)limit * SLOTS_PER_EDGE;
+    contexts->edge_count = 0;
+    if (limit == contexts->edge_limit) {
+        memset(contexts->slots, 0, slots * sizeof *contexts->slots);
+        return;
+    }
+    contexts->edge_limit = limit;
+    contexts->slot_mask = (uint32_t)(slots - 1);
+    contexts->slots = table_memory_renew(contexts->slots, 0, slots * sizeof *contexts->slots);
+    contexts->edges = table_memory_renew(contexts->edges, 0, limit * sizeof *contexts->edges);
+}
+
+static struct context_edge *index_new_edge(struct contexts *contexts, uint64_t hash)
+{
+    uint32_t at = edge_first_slot(hash);
+    while (contexts->slots[at & contexts->slot_mask])
+        at++;
+    contexts->slots[at & contexts->slot_mask] = edge_tag(contexts, hash) | contexts->edge_count;
+    return &contexts->edges[contexts->edge_count++];
+}
+
 struct context_edge *contexts_add_edge(struct contexts *contexts, const uint32_t *node, uint32_t from,
                                        uint32_t to)
 {
-    if (2 * contexts->edge_count > contexts->edge_mask)
+    if (contexts->edge_count == contexts->edge_limit)
         contexts_drain(contexts);
     struct context_node planned = plan_node(contexts, *node, from, to);
-    struct context_edge *edge = contexts_probe(contexts, *node, from, to);
+    struct context_edge *edge = index_new_edge(contexts, edge_hash(*node, from, to));
     *edge = (struct context_edge){*node, from, to, fold(contexts, &planned), .arc = NO_ARC};
-    contexts->edge_count++;
     /* Going back into the middle of a function, or first seeing one there, calls nothing. */
     bool resumes = (edge->next && !planned.recursive) || planned.from == NO_PIECE;
     edge->is_call = !resumes || contexts->pieces->all.items[to].entry;

@@ -32,7 +32,7 @@ struct context_node {
 
 struct context_edge {
     uint32_t node, from, to;
-    uint32_t next; /* zero in an unused slot */
+    uint32_t next;
     uint64_t calls;
     uint32_t arc;
     bool is_call, inside;
@@ -46,8 +46,11 @@ struct context_holder {
 };
 
 struct contexts {
+    /* Edges lie in the order of their first use, which their later uses mostly repeat. */
     struct context_edge *edges;
-    size_t edge_mask, edge_count;
+    uint32_t edge_count, edge_limit;
+    uint32_t *slots; /* a hashed index of them, small enough to stay in the cache */
+    uint32_t slot_mask;
     ARRAY(struct context_node) nodes;
     struct rows costs; /* by node; the first column is not zero unless all are */
 
@@ -77,13 +80,39 @@ uint32_t contexts_find_jumper(const struct contexts *contexts, uint32_t node, ui
 struct context_edge *contexts_add_edge(struct contexts *contexts, const uint32_t *node, uint32_t from,
                                        uint32_t to);
 
-static inline struct context_edge *contexts_probe(const struct contexts *contexts, uint32_t node,
-                                                  uint32_t from, uint32_t to)
+/* Empties the table of edges, and gives it room for `limit` of them, a power of two. */
+void contexts_reset_edges(struct contexts *contexts, uint32_t limit);
+
+static inline uint64_t edge_hash(uint32_t node, uint32_t from, uint32_t to)
 {
-    uint64_t hash = node * 0x9e3779b97f4a7c15U + from * 0xc2b2ae3d27d4eb4fU + to * 0x165667b19e3779f9U;
-    for (size_t at = hash >> 36;; at++) {
-        struct context_edge *edge = &contexts->edges[at & contexts->edge_mask];
-        if (G_LIKELY(edge->node == node && edge->from == from && edge->to == to) || !edge->next)
-            return edge;
+    return node * 0x9e3779b97f4a7c15U + from * 0xc2b2ae3d27d4eb4fU + to * 0x165667b19e3779f9U;
+}
+
+/* The bits that a slot of the index holds above its edge's number. They are never all zero. */
+static inline uint32_t edge_tag(const struct contexts *contexts, uint64_t hash)
+{
+    return ((uint32_t)(hash >> 4) | 1U << 31) & ~contexts->slot_mask;
+}
+
+static inline uint32_t edge_first_slot(uint64_t hash)
+{
+    return (uint32_t)(hash >> 36);
+}
+
+/* NULL when the edge is new. */
+static inline __attribute__((always_inline)) struct context_edge *
+contexts_find_edge(const struct contexts *contexts, uint32_t node, uint32_t from, uint32_t to)
+{
+    uint64_t hash = edge_hash(node, from, to);
+    uint32_t tag = edge_tag(contexts, hash);
+    for (uint32_t at = edge_first_slot(hash);; at++) {
+        uint32_t slot = contexts->slots[at & contexts->slot_mask];
+        if (G_LIKELY((slot ^ tag) <= contexts->slot_mask)) {
+            struct context_edge *edge = &contexts->edges[slot ^ tag];
+            if (G_LIKELY(edge->node == node && edge->from == from && edge->to == to))
+                return edge;
+        } else if (!slot) {
+            return NULL;
+        }
     }
 }

@@ -2,7 +2,7 @@
 #include "calls/contexts.h"
 
 enum {
-    USUAL_EDGE_SLOTS = 1 << 17
+    USUAL_EDGE_LIMIT = 1 << 16
 };
 
 struct link {
@@ -26,7 +26,7 @@ static void add_to_tree(struct contexts *contexts, struct link *links)
 
 static void add_calls(struct contexts *contexts, const struct link *links)
 {
-    for (size_t i = 0; i <= contexts->edge_mask; i++) {
+    for (size_t i = 0; i < contexts->edge_count; i++) {
         const struct context_edge *edge = &contexts->edges[i];
         if (!edge->is_call)
             continue;
@@ -142,14 +142,9 @@ static void keep_held_nodes(struct contexts *contexts, const struct link *links)
 /* A deep stack gets a larger table, or each drain would visit all its nodes for the sake of a few. */
 static void empty_edges(struct contexts *contexts)
 {
-    size_t slots = contexts->edge_mask + 1;
-    if (2 * contexts->edge_count >= slots && slots < MAX(USUAL_EDGE_SLOTS, contexts->nodes.count)) {
-        slots *= 2;
-        contexts->edges = g_renew(struct context_edge, contexts->edges, slots);
-    }
-    memset(contexts->edges, 0, slots * sizeof *contexts->edges);
-    contexts->edge_mask = slots - 1;
-    contexts->edge_count = 0;
+    uint32_t limit = contexts->edge_limit;
+    bool grows = contexts->edge_count == limit && limit < MAX(USUAL_EDGE_LIMIT, contexts->nodes.count / 2);
+    contexts_reset_edges(contexts, grows ? 2 * limit : limit);
 }
 
 void contexts_drain(struct contexts *contexts)

@@ -186,7 +186,7 @@ static void land(struct follower *follower, const struct piece *piece, enum exit
     struct landing landing = {follower->sp, piece_address(piece, piece->first), piece->function};
     uint64_t below = follower_top(follower)->sp - landing.sp;
     bool is_jump = exit == EXIT_INDIRECT_JUMP;
-    if (is_jump && below == 8)
+    if (is_jump && follower_is_at_entry(follower))
         return;
     if (resume_parked(follower, landing.sp, landing) ||
         resume_frame(follower, find_exact(follower, &follower->stack, landing, SIZE_MAX)) ||

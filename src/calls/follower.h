@@ -58,10 +58,11 @@ static inline bool follower_collects(const struct follower *follower)
     return follower->collection >> follower->contexts->nodes.items[follower->node].inside & 1;
 }
 
-static inline void follower_move(struct follower *follower, uint32_t from, uint32_t to)
+static inline __attribute__((always_inline)) void follower_move(struct follower *follower, uint32_t from,
+                                                                uint32_t to)
 {
-    struct context_edge *edge = contexts_probe(follower->contexts, follower->node, from, to);
-    if (G_UNLIKELY(!edge->next))
+    struct context_edge *edge = contexts_find_edge(follower->contexts, follower->node, from, to);
+    if (G_UNLIKELY(!edge))
         edge = contexts_add_edge(follower->contexts, &follower->node, from, to);
     edge->calls += follower->collection >> edge->inside & 1;
     follower->node = edge->next;
@@ -70,6 +71,12 @@ static inline void follower_move(struct follower *follower, uint32_t from, uint3
 static inline struct call_frame *follower_top(const struct follower *follower)
 {
     return &follower->stack.frames.items[follower->stack.frames.count - 1];
+}
+
+/* Whether only the last call's return address is on the stack, as it is at a tail call. */
+static inline bool follower_is_at_entry(const struct follower *follower)
+{
+    return follower_top(follower)->sp - follower->sp == 8;
 }
 
 /* Returns whether the last call returns with this stack pointer, and if so ends it. */
@@ -83,7 +90,8 @@ static inline bool follower_return(struct follower *follower, uint64_t sp)
     return true;
 }
 
-static inline void follower_call(struct follower *follower, uint64_t sp, uint32_t departure, uint32_t to)
+static inline __attribute__((always_inline)) void follower_call(struct follower *follower, uint64_t sp,
+                                                                uint32_t departure, uint32_t to)
 {
     /* A call that only fetched its own address never returns. */
     follower_return(follower, sp + 8);

@@ -1,5 +1,7 @@
 #include "calls/pair_map.h"
 
+#include "calls/table_memory.h"
+
 #include <glib.h>
 
 void pair_map_clear(struct pair_map *map)
@@ -21,7 +23,7 @@ static void grow(struct pair_map *map)
 {
     struct pair_map old = *map;
     map->capacity = MAX(2 * old.capacity, 256);
-    map->slots = g_new0(struct pair_map_slot, map->capacity);
+    map->slots = table_memory_renew(NULL, 0, map->capacity * sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value_plus_one)
             *probe(map, old.slots[i].first, old.slots[i].second) = old.slots[i];

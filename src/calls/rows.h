@@ -1,6 +1,7 @@
 /* A growable table of costs, with the same number of them in each row. */
 #pragma once
 
+#include "calls/table_memory.h"
 #include "profile/profile.h"
 
 #include <string.h>
@@ -19,8 +20,11 @@ static inline uint64_t *rows_at(const struct rows *rows, size_t row)
 static inline void rows_resize(struct rows *rows, size_t count)
 {
     size_t size = count * rows->width;
-    if (size > rows->values.count) {
-        ARRAY_RESERVE(rows->values, size - rows->values.count);
+    if (size > rows->values.capacity) {
+        rows->values.capacity = MAX(size, 2 * rows->values.capacity);
+        rows->values.items = table_memory_renew(rows->values.items, rows->values.count * sizeof(uint64_t),
+                                                rows->values.capacity * sizeof(uint64_t));
+    } else if (size > rows->values.count) {
         memset(rows->values.items + rows->values.count, 0, (size - rows->values.count) * sizeof(uint64_t));
     }
     rows->values.count = size;

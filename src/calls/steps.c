@@ -1,6 +1,7 @@
 #include "calls/steps.h"
 
 #include "calls/follower.h"
+#include "calls/table_memory.h"
 #include "calls/tally.h"
 
 const enum exact_event column_events[EXACT_COLUMNS] = {
@@ -12,9 +13,9 @@ static void cover(struct steps *steps, uint32_t number)
 {
     if (number < steps->count)
         return;
-    uint32_t count = MAX(number + number / 2, 1024);
-    steps->items = g_renew(struct step, steps->items, count);
-    memset(steps->items + steps->count, 0, (count - steps->count) * sizeof *steps->items);
+    uint32_t count = MAX(2 * number, 1024);
+    steps->items =
+        table_memory_renew(steps->items, steps->count * sizeof *steps->items, count * sizeof *steps->items);
     steps->count = count;
 }
 
@@ -33,6 +34,17 @@ static bool has_fallen(const struct steps *steps, const struct pieces *pieces, u
     return before->tag && pieces->all.items[before->departure >> 2].block == block;
 }
 
+/* Most masked instructions of string functions cost the same whatever their mask. */
+static bool has_variable_costs(const struct x86_instruction *instruction)
+{
+    static const uint64_t nothing[EXACT_EVENT_COUNT];
+    uint64_t costs[EXACT_EVENT_COUNT] = {0};
+    if (!x86_is_repeated(instruction) && !x86_is_masked(instruction))
+        return false;
+    costs_add(instruction, (struct activity){.work = 1}, costs);
+    return memcmp(costs, nothing, sizeof costs) != 0;
+}
+
 static void weigh(struct step *step, const struct stream_block *block, bool fallen)
 {
     uint64_t costs[EXACT_EVENT_COUNT] = {0};
@@ -40,11 +52,12 @@ static void weigh(struct step *step, const struct stream_block *block, bool fall
     for (unsigned i = 0; i < block->instruction_count; i++) {
         const struct x86_instruction *instruction = &block->instructions[i].decoded;
         costs_add(instruction, ONE_RUN, costs);
-        if (x86_is_repeated(instruction) || x86_is_masked(instruction))
+        if (has_variable_costs(instruction))
             step->tag |= STEP_WORKS;
     }
     for (int column = 0; column < FIXED_COLUMNS; column++)
-        step->weights[column] = (int16_t)costs[column_events[column]];
+        step->weights[column / (FIXED_COLUMNS / 2)][column % (FIXED_COLUMNS / 2)] =
+            (int16_t)costs[column_events[column]];
 }
 
 const struct step *steps_learn(struct steps *steps, struct pieces *pieces, const struct stream_item *item,

@@ -14,18 +14,18 @@ enum {
 };
 extern const enum exact_event column_events[EXACT_COLUMNS];
 
-typedef int16_t step_weights __attribute__((vector_size(2 * FIXED_COLUMNS)));
+typedef int16_t step_weights __attribute__((vector_size(FIXED_COLUMNS))); /* half of them */
 
 /* Beside a function's number in a tag. A tag of zero means that the block has not been met. */
 enum {
     STEP_TRANSFERS = 1 << 28, /* it ends in a call, a return or an indirect jump */
-    STEP_WORKS = 1 << 29,     /* it has repeated or masked instructions */
+    STEP_WORKS = 1 << 29,     /* its costs depend on repeats or masks */
     STEP_IRREGULAR = 1 << 30, /* it has several pieces, or falls into another function */
     STEP_FUNCTION = STEP_TRANSFERS - 1,
 };
 
 struct step {
-    step_weights weights;
+    step_weights weights[2];
     uint32_t tag;
     uint32_t departure; /* from its first piece */
     uint16_t record_size;

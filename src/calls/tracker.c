@@ -1,17 +1,17 @@
 /*
  * The loop in `glide` sets the speed of call graphs. A block that stays in its function costs one comparison
- * and one vector addition. Its record's size is a constant in STREAM_FLOW, so that finding the next record
+ * and two vector additions. Its record's size is a constant in STREAM_FLOW, so that finding the next record
  * waits for no load. Sums reach a node only when the function changes.
  */
 #include "calls/tracker.h"
 
 #include "stream/expand.h"
 
-typedef int32_t lane_sums __attribute__((vector_size(4 * FIXED_COLUMNS)));
-typedef int64_t wide_sums __attribute__((vector_size(8 * FIXED_COLUMNS), aligned(8), may_alias));
-
-/* A chunk's sums fit their lanes: no block of 512 bytes has 8,192 of anything. */
-_Static_assert(STREAM_CHUNK_SIZE / 4 <= INT32_MAX / 8191, "sums could overflow");
+/* Two halves, because GCC moves a vector that no register can hold through the stack. */
+typedef int64_t half_sums __attribute__((vector_size(4 * FIXED_COLUMNS), aligned(8)));
+struct sums {
+    half_sums low, high;
+};
 
 enum variant {
     VARIANT_TALLIES = 1,
@@ -152,19 +152,52 @@ static void walk(struct tracker *tracker, const struct stream_item *item, uint32
     }
 }
 
-static inline __attribute__((always_inline)) void
-settle(struct tracker *tracker, lane_sums *sums, const uint8_t *at, const uint8_t *end, enum variant variant)
+static inline __attribute__((always_inline)) void add_weights(struct sums *sums, const struct step *step)
 {
-    wide_sums wide = __builtin_convertvector(*sums, wide_sums);
-    *sums = (lane_sums){0};
+    step_weights low = step->weights[0];
+    step_weights high = step->weights[1];
+    sums->low += (half_sums){low[0], low[1], low[2], low[3]};
+    sums->high += (half_sums){high[0], high[1], high[2], high[3]};
+}
+
+static inline __attribute__((always_inline)) void add_sums(uint64_t *columns, const struct sums *sums)
+{
+    ((half_sums *)columns)[0] += sums->low;
+    ((half_sums *)columns)[1] += sums->high;
+}
+
+static inline __attribute__((always_inline)) void settle(struct tracker *tracker, struct sums *sums,
+                                                         const uint8_t *at, const uint8_t *end,
+                                                         enum variant variant)
+{
     if ((variant & VARIANT_ACCESSES) && tracker->simulated)
         simulate_until(tracker, at, end);
-    if (variant & VARIANT_TALLIES) {
-        if (!follower_collects(&tracker->follower))
-            return;
-        *(wide_sums *)tracker->collected += wide;
+    if (!(variant & VARIANT_TALLIES) || follower_collects(&tracker->follower)) {
+        if (variant & VARIANT_TALLIES)
+            add_sums(tracker->collected, sums);
+        add_sums(current_costs(tracker), sums);
     }
-    *(wide_sums *)current_costs(tracker) += wide;
+    sums->low = sums->high = (half_sums){0};
+}
+
+/* follower_arrive for a piece of another function, with calls, tail calls and stubs done in line. */
+static inline __attribute__((always_inline)) void arrive(struct follower *follower, uint32_t departure,
+                                                         uint32_t piece)
+{
+    enum exit_kind exit = departure & 3;
+    if (G_LIKELY(exit == EXIT_CALL)) {
+        follower_call(follower, follower->sp, departure, piece);
+    } else if (exit == EXIT_PLAIN || (exit == EXIT_INDIRECT_JUMP && follower_is_at_entry(follower))) {
+        follower_move(follower, departure >> 2, piece);
+    } else {
+        follower->departure = departure;
+        follower_arrive(follower, piece);
+    }
+}
+
+static inline bool is_call_or_return(uint32_t departure)
+{
+    return (departure & 3) == EXIT_CALL || (departure & 3) == EXIT_RETURN;
 }
 
 /* Takes whole records of regular blocks that it has met before, and returns where the first other lies. */
@@ -179,8 +212,9 @@ static inline __attribute__((always_inline)) const uint8_t *glide(struct tracker
     uint64_t collects = follower_collects(follower);
     uint32_t departure = follower->departure;
     /* Not the function while a call or return is under way. */
-    uint32_t expected = departure & 3 ? NO_FUNCTION : contexts->nodes.items[follower->node].function;
-    lane_sums sums = {0};
+    uint32_t expected =
+        is_call_or_return(departure) ? NO_FUNCTION : contexts->nodes.items[follower->node].function;
+    struct sums sums = {{0}, {0}};
     while (at < end) {
         uint32_t number;
         memcpy(&number, at, sizeof number);
@@ -192,16 +226,11 @@ static inline __attribute__((always_inline)) const uint8_t *glide(struct tracker
             if (G_UNLIKELY(!tag || (tag & STEP_IRREGULAR)))
                 break;
             settle(tracker, &sums, at, end, variant);
-            if ((departure & 3) == EXIT_CALL) {
-                follower_call(follower, follower->sp, departure, step->departure >> 2);
-            } else {
-                follower->departure = departure;
-                follower_arrive(follower, step->departure >> 2);
-            }
+            arrive(follower, departure, step->departure >> 2);
             expected = tag & STEP_FUNCTION;
             collects = follower_collects(follower);
         }
-        sums += __builtin_convertvector(step->weights, lane_sums);
+        add_weights(&sums, step);
         departure = step->departure;
         if (variant & VARIANT_TALLIES)
             runs[departure >> 2] += collects;
@@ -226,7 +255,7 @@ static inline __attribute__((always_inline)) const uint8_t *glide(struct tracker
             departure -= EXIT_RETURN;
             expected = contexts->nodes.items[follower->node].function;
             collects = follower_collects(follower);
-        } else if ((departure & 3) == EXIT_CALL || (departure & 3) == EXIT_RETURN) {
+        } else if (is_call_or_return(departure)) {
             expected = NO_FUNCTION;
         }
     }

@@ -25,6 +25,11 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     struct simulator_options simulator = {.finds_patterns = !options->totals_only};
     if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
         return NULL;
+    if (flags->only_regions && (flags->call_graph || flags->only)) {
+        fail(error, ERROR_USAGE,
+             "--only-regions goes with neither -g nor --only; name functions with --only");
+        return NULL;
+    }
     g_auto(GStrv) only = flags->only ? calls_split_globs(flags->only) : NULL;
     struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL,
                                    flags->only_regions};

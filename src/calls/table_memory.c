@@ -1,0 +1,27 @@
+#include "calls/table_memory.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20
+};
+
+void *table_memory_renew(void *old, size_t kept, size_t size)
+{
+    size_t unit = size >= HUGE_PAGE / 4 ? HUGE_PAGE : CACHE_LINE;
+    size_t units = (size + unit - 1) / unit;
+    char *table = aligned_alloc(unit, units * unit);
+    if (!table)
+        g_error("out of memory");
+    if (unit == HUGE_PAGE)
+        madvise(table, units * unit, MADV_HUGEPAGE);
+    if (kept)
+        memcpy(table, old, kept);
+    memset(table + kept, 0, size - kept);
+    g_free(old);
+    return table;
+}

@@ -117,15 +117,16 @@ static uint32_t fold(const struct contexts *contexts, const struct context_node 
 void contexts_reset_edges(struct contexts *contexts, uint32_t limit)
 {
     size_t slots = (size_t)limit * SLOTS_PER_EDGE;
-    contexts->edge_count = 0;
     if (limit == contexts->edge_limit) {
         memset(contexts->slots, 0, slots * sizeof *contexts->slots);
-        return;
+    } else {
+        contexts->slots = table_memory_renew(contexts->slots, 0, slots * sizeof *contexts->slots);
+        contexts->edges = table_memory_renew(contexts->edges, 0, limit * sizeof *contexts->edges);
     }
     contexts->edge_limit = limit;
     contexts->slot_mask = (uint32_t)(slots - 1);
-    contexts->slots = table_memory_renew(contexts->slots, 0, slots * sizeof *contexts->slots);
-    contexts->edges = table_memory_renew(contexts->edges, 0, limit * sizeof *contexts->edges);
+    contexts->edge_count = contexts->last_edge = 0;
+    contexts->edges[0] = (struct context_edge){.node = UINT32_MAX}; /* a guess that is never right */
 }
 
 static struct context_edge *index_new_edge(struct contexts *contexts, uint64_t hash)

@@ -35,7 +35,8 @@ struct context_edge {
     uint32_t next;
     uint64_t calls;
     uint32_t arc;
-    bool is_call, inside;
+    uint32_t successor : 30; /* the edge that was taken after it last time */
+    bool is_call : 1, inside : 1;
 };
 
 struct contexts;
@@ -48,7 +49,7 @@ struct context_holder {
 struct contexts {
     /* Edges lie in the order of their first use, which their later uses mostly repeat. */
     struct context_edge *edges;
-    uint32_t edge_count, edge_limit;
+    uint32_t edge_count, edge_limit, last_edge;
     uint32_t *slots; /* a hashed index of them, small enough to stay in the cache */
     uint32_t slot_mask;
     ARRAY(struct context_node) nodes;
@@ -99,6 +100,11 @@ static inline uint32_t edge_first_slot(uint64_t hash)
     return (uint32_t)(hash >> 36);
 }
 
+static inline bool edge_is(const struct context_edge *edge, uint32_t node, uint32_t from, uint32_t to)
+{
+    return !((edge->node ^ node) | (edge->from ^ from) | (edge->to ^ to));
+}
+
 /* NULL when the edge is new. */
 static inline __attribute__((always_inline)) struct context_edge *
 contexts_find_edge(const struct contexts *contexts, uint32_t node, uint32_t from, uint32_t to)
@@ -109,10 +115,27 @@ contexts_find_edge(const struct contexts *contexts, uint32_t node, uint32_t from
         uint32_t slot = contexts->slots[at & contexts->slot_mask];
         if (G_LIKELY((slot ^ tag) <= contexts->slot_mask)) {
             struct context_edge *edge = &contexts->edges[slot ^ tag];
-            if (G_LIKELY(edge->node == node && edge->from == from && edge->to == to))
+            if (G_LIKELY(edge_is(edge, node, from, to)))
                 return edge;
         } else if (!slot) {
             return NULL;
         }
     }
+}
+
+/* Finds or adds the edge from *node, which must belong to a holder. A right guess spares the index. */
+static inline __attribute__((always_inline)) struct context_edge *
+contexts_take_edge(struct contexts *contexts, const uint32_t *node, uint32_t from, uint32_t to)
+{
+    uint32_t number = contexts->edges[contexts->last_edge].successor;
+    struct context_edge *edge = &contexts->edges[number];
+    if (G_UNLIKELY(!edge_is(edge, *node, from, to))) {
+        edge = contexts_find_edge(contexts, *node, from, to);
+        if (G_UNLIKELY(!edge))
+            edge = contexts_add_edge(contexts, node, from, to);
+        number = (uint32_t)(edge - contexts->edges);
+        contexts->edges[contexts->last_edge].successor = number;
+    }
+    contexts->last_edge = number;
+    return edge;
 }

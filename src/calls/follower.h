@@ -61,9 +61,7 @@ static inline bool follower_collects(const struct follower *follower)
 static inline __attribute__((always_inline)) void follower_move(struct follower *follower, uint32_t from,
                                                                 uint32_t to)
 {
-    struct context_edge *edge = contexts_find_edge(follower->contexts, follower->node, from, to);
-    if (G_UNLIKELY(!edge))
-        edge = contexts_add_edge(follower->contexts, &follower->node, from, to);
+    struct context_edge *edge = contexts_take_edge(follower->contexts, &follower->node, from, to);
     edge->calls += follower->collection >> edge->inside & 1;
     follower->node = edge->next;
 }

@@ -72,24 +72,51 @@ static bool matches(const struct functions *functions, const char *name)
     return false;
 }
 
-/* "ns::f(int)" goes by "ns::f" too. */
+/* Cuts off the last bracket and what follows it, as "(int) const". */
+static void cut_bracket(char *name, char open, char close)
+{
+    char *cut = strrchr(name, close);
+    for (int depth = 0; cut && cut > name; cut--) {
+        depth += (*cut == close) - (*cut == open);
+        if (!depth) {
+            *cut = '\0';
+            return;
+        }
+    }
+}
+
+static char *skip_return_type(char *name)
+{
+    char *start = name;
+    int depth = 0;
+    for (char *at = name; *at && !(depth == 0 && g_str_has_prefix(at, "operator")); at++) {
+        depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
+        if (*at == ' ' && depth == 0)
+            start = at + 1;
+    }
+    return start;
+}
+
+/* "int ns::f<int>(int)" goes by "ns::f<int>" and "ns::f" too. */
+static bool matches_shortened(const struct functions *functions, char *name)
+{
+    cut_bracket(name, '(', ')');
+    name = skip_return_type(name);
+    if (matches(functions, name))
+        return true;
+    if (!g_str_has_suffix(name, ">"))
+        return false;
+    cut_bracket(name, '<', '>');
+    return matches(functions, name);
+}
+
 static bool is_selected(const struct functions *functions, const struct symbol *symbol)
 {
     g_autofree char *shown = symbol_display_name(symbol);
     g_autofree char *name = g_utf8_make_valid(shown, -1);
     if (strstr(name, ".cold"))
         return false;
-    if (matches(functions, name))
-        return true;
-    char *cut = strrchr(name, ')');
-    for (int depth = 0; cut && cut > name; cut--) {
-        depth += (*cut == ')') - (*cut == '(');
-        if (!depth) {
-            *cut = '\0';
-            return matches(functions, name);
-        }
-    }
-    return false;
+    return matches(functions, name) || (!functions->needs_full_names && matches_shortened(functions, name));
 }
 
 static uint32_t add_function(struct functions *functions, const struct symbol *symbol)

@@ -22,6 +22,7 @@ struct functions {
     ARRAY(struct function) all;
     ARRAY(struct object_functions *) objects;
     GPtrArray *patterns;
+    bool needs_full_names; /* a pattern must cover the return type and the parameters */
     bool any_selected;
 };
 

@@ -12,7 +12,7 @@ enum {
 
 void *table_memory_renew(void *old, size_t kept, size_t size)
 {
-    size_t unit = size >= HUGE_PAGE / 4 ? HUGE_PAGE : CACHE_LINE;
+    size_t unit = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     size_t units = (size + unit - 1) / unit;
     char *table = aligned_alloc(unit, units * unit);
     if (!table)

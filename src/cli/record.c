@@ -51,9 +51,9 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
                           const EventList *events, bool call_graph, char **command, const char *path,
                           bool quiet, GError **error)
 {
-    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp || engine->only)
+    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp)
         return fail(error, ERROR_USAGE,
-                    "--isa, --clean-env, --no-children, --lwp and --only need the engine; add --exact");
+                    "--isa, --clean-env, --no-children and --lwp need the engine; add --exact");
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
         print_outcome(profile, path);
@@ -91,7 +91,7 @@ static int record_main(int argc, char **argv, GError **error)
     g_auto(EventList) events = {0};
     if (!command || (event_list && !parse_events(&events, event_list, events_dir, error)))
         return 0;
-    if (!exact && !engine.simulation.simulate && !engine.only_regions)
+    if (!exact && !engine.simulation.simulate && !engine.only_regions && !engine.only)
         return record_samples(&engine, &sampling, &events, call_graph, command, path, quiet, error);
     if (!sampling_flags_absent(&sampling, command, error))
         return 0;

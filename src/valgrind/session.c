@@ -208,6 +208,7 @@ int valgrind_run(const struct valgrind_options *options, GError **error)
     pieces_init(&session.setup.pieces,
                 options->tool == TOOL_LACKEY ? counted : (char **)options->toggles->pdata);
     session.setup.pieces.ignores_calls = options->tool == TOOL_CACHEGRIND;
+    session.setup.pieces.functions.needs_full_names = true;
     log_init(&session.log, options);
     session.processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free);
     session.by_identity = g_hash_table_new(NULL, NULL);

@@ -108,6 +108,19 @@ def test_only_counts_inside_matching_functions(reckon, program, shape):
     assert reckon.stat(program(SHAPES), "threads", flags=["--only", "worker"])["flops"] == 400000
 
 
+@pytest.mark.parametrize(
+    "glob, flops",
+    [("geo::area", 11), ("geo::area<long>", 10), ("int geo::area<int>(int)", 1), ("geo::*::operator()", 100)],
+)
+def test_only_takes_full_and_short_names(reckon, program, glob, flops):
+    reckon("record", "--only", glob, "--", program("calls/names.cc"))
+    assert reckon.json("report")["totals"]["flops"] == flops
+
+
+def test_only_regions_is_refused_with_a_call_graph(reckon):
+    assert "neither -g nor --only" in reckon("record", "-g", "--only-regions", "true", status=125).stderr
+
+
 def test_only_says_when_nothing_matches(reckon):
     assert "no function matching 'absent'" in reckon.record("true", flags=["--only", "absent"]).stderr
 

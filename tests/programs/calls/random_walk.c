@@ -6,7 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COUNT = 8, DEPTH = 24 };
+enum {
+    COUNT = 8,
+    DEPTH = 24
+};
 
 static unsigned long state, calls[COUNT][COUNT], inclusive[COUNT], by_pair[COUNT][COUNT];
 static int chain[DEPTH + 1];
@@ -34,24 +37,25 @@ FUNCTION static void account(int depth, unsigned flops)
     }
 }
 
-#define DEFINE(self)                                                         \
-    FUNCTION static void f##self(int depth)                                  \
-    {                                                                        \
-        chain[depth] = self;                                                 \
-        if (depth)                                                           \
-            calls[chain[depth - 1]][self]++;                                 \
-        if (!_setjmp(targets[depth])) {                                      \
-            while (depth < DEPTH && draw(2))                                 \
-                functions[draw(COUNT)](depth + 1);                           \
-            if (depth && !draw(40))                                          \
-                _longjmp(targets[draw(depth)], 1);                           \
-        }                                                                    \
-        unsigned flops = draw(4);                                            \
-        account(depth, flops);                                               \
-        work(flops);                                                         \
+#define DEFINE(self)                                                                                         \
+    FUNCTION static void f##self(int depth)                                                                  \
+    {                                                                                                        \
+        chain[depth] = self;                                                                                 \
+        if (depth)                                                                                           \
+            calls[chain[depth - 1]][self]++;                                                                 \
+        if (!_setjmp(targets[depth])) {                                                                      \
+            while (depth < DEPTH && draw(2))                                                                 \
+                functions[draw(COUNT)](depth + 1);                                                           \
+            if (depth && !draw(40))                                                                          \
+                _longjmp(targets[draw(depth)], 1);                                                           \
+        }                                                                                                    \
+        unsigned flops = draw(4);                                                                            \
+        account(depth, flops);                                                                               \
+        work(flops);                                                                                         \
     }
-DEFINE(0) DEFINE(1) DEFINE(2) DEFINE(3) DEFINE(4) DEFINE(5) DEFINE(6) DEFINE(7)
-static void (*const functions[COUNT])(int) = {f0, f1, f2, f3, f4, f5, f6, f7};
+DEFINE(0)
+DEFINE(1) DEFINE(2) DEFINE(3) DEFINE(4) DEFINE(5) DEFINE(6)
+    DEFINE(7) static void (*const functions[COUNT])(int) = {f0, f1, f2, f3, f4, f5, f6, f7};
 
 int main(int argc, char **argv)
 {

@@ -14,7 +14,10 @@
 
 extern "C" {
 
-FUNCTION void after() { work(1000); }
+FUNCTION void after()
+{
+    work(1000);
+}
 
 FUNCTION void fib(int n)
 {
@@ -27,18 +30,57 @@ FUNCTION void fib(int n)
 }
 
 void odd(int n);
-FUNCTION void even(int n) { work(1); if (n) odd(n - 1); STAY(); }
-FUNCTION void odd(int n) { work(10); even(n - 1); STAY(); }
-FUNCTION void recursion() { fib(10); even(6); STAY(); }
+FUNCTION void even(int n)
+{
+    work(1);
+    if (n)
+        odd(n - 1);
+    STAY();
+}
+FUNCTION void odd(int n)
+{
+    work(10);
+    even(n - 1);
+    STAY();
+}
+FUNCTION void recursion()
+{
+    fib(10);
+    even(6);
+    STAY();
+}
 
 void pong(int n);
-FUNCTION void ping(int n) { work(1); if (n) pong(n); }
-FUNCTION void pong(int n) { work(1); ping(n - 1); }
-FUNCTION void last() { work(7); }
+FUNCTION void ping(int n)
+{
+    work(1);
+    if (n)
+        pong(n);
+}
+FUNCTION void pong(int n)
+{
+    work(1);
+    ping(n - 1);
+}
+FUNCTION void last()
+{
+    work(7);
+}
 void (*volatile pointer)() = last;
-FUNCTION void middle() { work(20); pointer(); }
-FUNCTION void first() { work(300); middle(); }
-FUNCTION pid_t through_stub() { return getppid(); }
+FUNCTION void middle()
+{
+    work(20);
+    pointer();
+}
+FUNCTION void first()
+{
+    work(300);
+    middle();
+}
+FUNCTION pid_t through_stub()
+{
+    return getppid();
+}
 FUNCTION void tail_calls()
 {
     first();
@@ -50,12 +92,30 @@ FUNCTION void tail_calls()
     STAY();
 }
 
-struct Cleaner { ~Cleaner() { work(3); } };
-FUNCTION void thrower() { work(1); throw 1; }
-FUNCTION void cleaner() { Cleaner held; thrower(); STAY(); }
+struct Cleaner {
+    ~Cleaner()
+    {
+        work(3);
+    }
+};
+FUNCTION void thrower()
+{
+    work(1);
+    throw 1;
+}
+FUNCTION void cleaner()
+{
+    Cleaner held;
+    thrower();
+    STAY();
+}
 // The outermost level catches, so the landing pad's function alone does not say which frame resumes.
 FUNCTION void catcher(int level);
-FUNCTION void between(int level) { catcher(level); STAY(); }
+FUNCTION void between(int level)
+{
+    catcher(level);
+    STAY();
+}
 FUNCTION void catcher(int level)
 {
     if (level == 3)
@@ -70,12 +130,24 @@ FUNCTION void catcher(int level)
         }
     STAY();
 }
-FUNCTION void exceptions() { for (int i = 0; i < 10; i++) catcher(0); }
+FUNCTION void exceptions()
+{
+    for (int i = 0; i < 10; i++)
+        catcher(0);
+}
 
 static jmp_buf target;
-FUNCTION void leaper() { work(1); longjmp(target, 1); }
+FUNCTION void leaper()
+{
+    work(1);
+    longjmp(target, 1);
+}
 FUNCTION void setter(int level);
-FUNCTION void deeper(int level) { setter(level); STAY(); }
+FUNCTION void deeper(int level)
+{
+    setter(level);
+    STAY();
+}
 FUNCTION void setter(int level)
 {
     if (level == 2)
@@ -84,13 +156,35 @@ FUNCTION void setter(int level)
         deeper(level + 1);
     work(50);
 }
-FUNCTION void long_jumps() { for (int i = 0; i < 10; i++) setter(0); }
+FUNCTION void long_jumps()
+{
+    for (int i = 0; i < 10; i++)
+        setter(0);
+}
 
 static ucontext_t scheduler, tasks[2];
 static char stacks[2][16384];
-FUNCTION void give_way(int task) { swapcontext(&tasks[task], &scheduler); work(1); }
-FUNCTION void task_one() { for (int i = 0; i < 5; i++) { work(10); give_way(0); } STAY(); }
-FUNCTION void task_two() { for (int i = 0; i < 5; i++) { work(100); give_way(1); } STAY(); }
+FUNCTION void give_way(int task)
+{
+    swapcontext(&tasks[task], &scheduler);
+    work(1);
+}
+FUNCTION void task_one()
+{
+    for (int i = 0; i < 5; i++) {
+        work(10);
+        give_way(0);
+    }
+    STAY();
+}
+FUNCTION void task_two()
+{
+    for (int i = 0; i < 5; i++) {
+        work(100);
+        give_way(1);
+    }
+    STAY();
+}
 FUNCTION void coroutines()
 {
     for (int i = 0; i < 2; i++) {
@@ -107,11 +201,30 @@ FUNCTION void coroutines()
 
 static sigjmp_buf escape;
 static volatile sig_atomic_t ticks;
-FUNCTION void in_handler() { work(5); }
-FUNCTION void on_tick(int) { in_handler(); ticks = ticks + 1; }
-FUNCTION void on_fault(int) { work(9); siglongjmp(escape, 1); }
-FUNCTION void faulter(volatile int *nowhere) { work(2); *nowhere = 0; }
-FUNCTION void busy() { work(1); }
+FUNCTION void in_handler()
+{
+    work(5);
+}
+FUNCTION void on_tick(int)
+{
+    in_handler();
+    ticks = ticks + 1;
+}
+FUNCTION void on_fault(int)
+{
+    work(9);
+    siglongjmp(escape, 1);
+}
+// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the fault is the point
+FUNCTION void faulter(volatile int *nowhere)
+{
+    work(2);
+    *nowhere = 0;
+}
+FUNCTION void busy()
+{
+    work(1);
+}
 FUNCTION void signals()
 {
     static char alternate[65536];
@@ -132,8 +245,16 @@ FUNCTION void signals()
     setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-FUNCTION void shared() { work(100); }
-FUNCTION void *worker(void *) { for (int i = 0; i < 1000; i++) shared(); return nullptr; }
+FUNCTION void shared()
+{
+    work(100);
+}
+FUNCTION void *worker(void *)
+{
+    for (int i = 0; i < 1000; i++)
+        shared();
+    return nullptr;
+}
 FUNCTION void threads()
 {
     pthread_t ids[4];
@@ -145,7 +266,12 @@ FUNCTION void threads()
     STAY();
 }
 
-FUNCTION bool splitter() { bool is_child = fork() == 0; work(10); return is_child; }
+FUNCTION bool splitter()
+{
+    bool is_child = fork() == 0;
+    work(10);
+    return is_child;
+}
 FUNCTION void forks()
 {
     if (splitter()) {
@@ -159,10 +285,13 @@ FUNCTION void forks()
 
 int main(int argc, char **argv)
 {
-    const struct { const char *name; void (*run)(); } shapes[] = {
-        {"recursion", recursion}, {"tail_calls", tail_calls}, {"exceptions", exceptions},
+    const struct {
+        const char *name;
+        void (*run)();
+    } shapes[] = {
+        {"recursion", recursion},   {"tail_calls", tail_calls}, {"exceptions", exceptions},
         {"long_jumps", long_jumps}, {"coroutines", coroutines}, {"signals", signals},
-        {"threads", threads}, {"forks", forks},
+        {"threads", threads},       {"forks", forks},
     };
     for (const auto &shape : shapes)
         if (argc > 1 && strcmp(argv[1], shape.name) == 0)

@@ -7,11 +7,17 @@
 #include <valgrind/callgrind.h>
 
 // From cachegrind.h, which older releases lack.
-enum { CACHEGRIND_START = VG_USERREQ_TOOL_BASE('C', 'G'), CACHEGRIND_STOP };
+enum {
+    CACHEGRIND_START = VG_USERREQ_TOOL_BASE('C', 'G'),
+    CACHEGRIND_STOP
+};
 
 static volatile char table[1 << 16];
 
-__attribute__((noipa)) static void touch(unsigned at) { table[at * 72 % sizeof table]++; }
+__attribute__((noipa)) static void touch(unsigned at)
+{
+    table[at * 72 % sizeof table]++;
+}
 
 __attribute__((noipa)) static void *work(void *nothing)
 {
@@ -42,21 +48,50 @@ int main(int argc, char **argv)
 {
     for (const char *letter = argc > 1 ? argv[1] : ""; *letter; letter++) {
         switch (*letter) {
-        case 'w': work(NULL); break;
-        case 'T': in_thread(); break;
-        case 'F': in_child(NULL); break;
-        case 'E': in_child(argv[0]); break;
-        case '(': CALLGRIND_START_INSTRUMENTATION; break;
-        case ')': CALLGRIND_STOP_INSTRUMENTATION; break;
-        case '[': VALGRIND_DO_CLIENT_REQUEST_STMT(CACHEGRIND_START, 0, 0, 0, 0, 0); break;
-        case ']': VALGRIND_DO_CLIENT_REQUEST_STMT(CACHEGRIND_STOP, 0, 0, 0, 0, 0); break;
-        case 't': CALLGRIND_TOGGLE_COLLECT; break;
-        case 'z': CALLGRIND_ZERO_STATS; break;
-        case 'd': CALLGRIND_DUMP_STATS; break;
-        case 'D': CALLGRIND_DUMP_STATS_AT("a label"); break;
-        case 'p': VALGRIND_PRINTF("%s %d %5lx|%-3u|%c %d %d%%\n", "text", -4, 255UL, 7U, 'c', 6, 8); break;
-        case 'r': printf("%u\n", RUNNING_ON_VALGRIND); break;
-        default: return 3;
+        case 'w':
+            work(NULL);
+            break;
+        case 'T':
+            in_thread();
+            break;
+        case 'F':
+            in_child(NULL);
+            break;
+        case 'E':
+            in_child(argv[0]);
+            break;
+        case '(':
+            CALLGRIND_START_INSTRUMENTATION;
+            break;
+        case ')':
+            CALLGRIND_STOP_INSTRUMENTATION;
+            break;
+        case '[':
+            VALGRIND_DO_CLIENT_REQUEST_STMT(CACHEGRIND_START, 0, 0, 0, 0, 0);
+            break;
+        case ']':
+            VALGRIND_DO_CLIENT_REQUEST_STMT(CACHEGRIND_STOP, 0, 0, 0, 0, 0);
+            break;
+        case 't':
+            CALLGRIND_TOGGLE_COLLECT;
+            break;
+        case 'z':
+            CALLGRIND_ZERO_STATS;
+            break;
+        case 'd':
+            CALLGRIND_DUMP_STATS;
+            break;
+        case 'D':
+            CALLGRIND_DUMP_STATS_AT("a label");
+            break;
+        case 'p':
+            VALGRIND_PRINTF("%s %d %5lx|%-3u|%c %d %d%%\n", "text", -4, 255UL, 7U, 'c', 6, 8);
+            break;
+        case 'r':
+            printf("%u\n", RUNNING_ON_VALGRIND);
+            break;
+        default:
+            return 3;
         }
     }
     return 0;

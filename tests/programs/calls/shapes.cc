@@ -215,11 +215,10 @@ FUNCTION void on_fault(int)
     work(9);
     siglongjmp(escape, 1);
 }
-// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the fault is the point
 FUNCTION void faulter(volatile int *nowhere)
 {
     work(2);
-    *nowhere = 0;
+    *nowhere = 0; // NOLINT(clang-analyzer-core.NullDereference): the fault is the point
 }
 FUNCTION void busy()
 {

@@ -23,5 +23,7 @@ enum {
 
 struct image_directory {
     _Atomic uint64_t total_size;
+    /* Some process can store to an ELF file through a mapping, so file times no longer show changes. */
+    _Atomic uint32_t times_mislead;
     struct image_entry entries[IMAGE_ENTRIES];
 };

@@ -3,6 +3,7 @@
 #include "engine/code/guest_memory.h"
 #include "engine/runtime/descriptors.h"
 #include "engine/runtime/journal_writer.h"
+#include "engine/runtime/report.h"
 #include "engine/runtime/sys.h"
 #include "engine/runtime/zone.h"
 
@@ -32,13 +33,21 @@ static uint32_t add(const struct journal_mapping *mapping, const char *data, siz
     return last_number;
 }
 
-/* Nobody expects an ELF file that they opened for reading to change under its mapping. */
-static bool is_trusted(int descriptor)
+static bool is_elf(int descriptor)
 {
     char magic[SELFMAG] = "";
     sys(SYS_pread64, descriptor, magic, sizeof magic, 0);
-    return memcmp(magic, ELFMAG, SELFMAG) == 0 &&
-           (sys(SYS_fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    return memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* Nobody expects an ELF file that they opened for reading to change under its mapping. */
+static void judge_changes(struct region *region, int descriptor)
+{
+    bool is_code = is_elf(descriptor);
+    bool is_writable = is_code && (sys(SYS_fcntl, descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    if (is_writable && region->changes_unseen)
+        arena_header->images.times_mislead = true;
+    region->changes_unseen = region->changes_unseen || !is_code || is_writable;
 }
 
 static bool is_jitdump(const char *path)
@@ -83,7 +92,7 @@ void mappings_describe_file(struct region *region, int descriptor, uint64_t offs
         return;
     region->device = file.st_dev;
     region->inode = file.st_ino;
-    region->changes_unseen = region->changes_unseen || !is_trusted(descriptor);
+    judge_changes(region, descriptor);
     if (!(region->protection & PROT_EXEC))
         return;
 
@@ -101,7 +110,8 @@ void mappings_describe_file(struct region *region, int descriptor, uint64_t offs
         add(&mapping, path, strlen(path) + 1);
     else if (!region->changes_unseen)
         region->mapping = add(&mapping, path, strlen(path) + 1);
-    if (region->mapping && !(region->protection & PROT_WRITE) && has_settled(&file))
+    if (region->mapping && !(region->protection & PROT_WRITE) && has_settled(&file) &&
+        !arena_header->images.times_mislead)
         region->changed_ns = nanoseconds(file.st_ctim);
 }
 

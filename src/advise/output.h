@@ -2,7 +2,7 @@
 #pragma once
 
 #include "advise/advice.h"
-#include "present/page.h"
+#include "text/page.h"
 
 void advice_put_text(struct page *page, const struct advice *advice, size_t top);
 void advice_put_json(GString *out, const struct advice *advice, size_t top);

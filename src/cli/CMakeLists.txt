@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(reckon ${sources})
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
 target_link_libraries(reckon perfdata sample count events export merge present resolve simulate supervise trace valgrind view PkgConfig::INIH)

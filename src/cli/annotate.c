@@ -1,9 +1,9 @@
 #include "analyse/lookup.h"
 #include "analyse/names.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/settings.h"
+#include "cli/io/input.h"
+#include "cli/io/output.h"
+#include "cli/settings/settings.h"
+#include "cli/usage/options.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "cli/options.h"
-#include "cli/output.h"
-#include "cli/settings.h"
+#include "cli/io/output.h"
+#include "cli/settings/settings.h"
+#include "cli/usage/options.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "present/diff.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/io/input.h"
+#include "cli/io/output.h"
+#include "cli/usage/options.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
-#include "cli/catalogue_choice.h"
-#include "cli/event_listing.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/events_lists.h"
+#include "cli/io/output.h"
+#include "cli/settings/catalogue_choice.h"
+#include "cli/usage/options.h"
 #include "events/parse.h"
 #include "present/json.h"
 

@@ -1,8 +1,8 @@
 #include "export/export.h"
 #include "base/suggest.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/io/input.h"
+#include "cli/io/output.h"
+#include "cli/usage/options.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

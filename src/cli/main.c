@@ -1,7 +1,7 @@
 #include "base/memory.h"
 #include "base/suggest.h"
-#include "cli/help.h"
-#include "cli/output.h"
+#include "cli/io/output.h"
+#include "cli/usage/help.h"
 
 #include <jansson.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "merge/merge.h"
-#include "cli/input.h"
-#include "cli/next_step.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/io/input.h"
+#include "cli/io/next_step.h"
+#include "cli/io/output.h"
+#include "cli/usage/options.h"
 #include "profile/file.h"
 
 static int merge_main(int argc, char **argv, GError **error)

@@ -1,8 +1,8 @@
-#include "cli/catalogue_choice.h"
-#include "cli/collection.h"
-#include "cli/next_step.h"
-#include "cli/output.h"
-#include "cli/sampling.h"
+#include "cli/collect/collection.h"
+#include "cli/collect/sampling.h"
+#include "cli/io/next_step.h"
+#include "cli/io/output.h"
+#include "cli/settings/catalogue_choice.h"
 #include "events/parse.h"
 #include "present/figure.h"
 

@@ -1,8 +1,8 @@
 #include "present/report.h"
-#include "cli/call_views.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/output.h"
+#include "cli/io/input.h"
+#include "cli/io/output.h"
+#include "cli/report_calls.h"
+#include "cli/usage/options.h"
 #include "present/sharing.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "advise/output.h"
-#include "cli/collection.h"
-#include "cli/next_step.h"
-#include "cli/output.h"
-#include "cli/second_run.h"
-#include "cli/settings.h"
+#include "cli/collect/collection.h"
+#include "cli/collect/second_run.h"
+#include "cli/io/next_step.h"
+#include "cli/io/output.h"
+#include "cli/settings/settings.h"
 #include "present/summary.h"
 
 #include <unistd.h>

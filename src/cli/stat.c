@@ -1,7 +1,7 @@
-#include "cli/catalogue_choice.h"
-#include "cli/counting.h"
-#include "cli/next_step.h"
-#include "cli/output.h"
+#include "cli/collect/counting.h"
+#include "cli/io/next_step.h"
+#include "cli/io/output.h"
+#include "cli/settings/catalogue_choice.h"
 #include "events/parse.h"
 
 #define USUAL_EVENTS "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"

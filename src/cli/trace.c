@@ -1,6 +1,6 @@
 #include "trace/trace.h"
-#include "cli/collection.h"
-#include "cli/output.h"
+#include "cli/collect/collection.h"
+#include "cli/io/output.h"
 #include "present/figure.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "view/view.h"
 #include "analyse/lookup.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/settings.h"
+#include "cli/io/input.h"
+#include "cli/settings/settings.h"
+#include "cli/usage/options.h"
 
 static bool find_function(const struct profile *profile, const char *query, uint32_t event,
                           uint32_t *function, GError **error)

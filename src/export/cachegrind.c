@@ -1,6 +1,6 @@
 #include "export/grind.h"
 
-#include "present/page.h"
+#include "text/page.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "export/grind.h"
 
 #include "export/sampled_calls.h"
-#include "present/page.h"
+#include "text/page.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* One line for each stack: its functions from the root, joined by semicolons, and its cost. */
 #include "export/export.h"
 #include "export/stacks.h"
-#include "present/page.h"
+#include "text/page.h"
 
 #include <inttypes.h>
 

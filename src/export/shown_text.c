@@ -1,7 +1,7 @@
 #include "export/shown_text.h"
 
 #include "present/json.h"
-#include "present/page.h"
+#include "text/page.h"
 
 json_t *json_shown_text(const char *text)
 {

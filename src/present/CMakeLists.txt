@@ -1,2 +1,2 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
-reckon_module(present analyse PkgConfig::JANSSON)
+reckon_module(present analyse compare text PkgConfig::JANSSON)

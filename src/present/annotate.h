@@ -3,7 +3,7 @@
 
 #include "analyse/annotation.h"
 #include "analyse/selection.h"
-#include "present/page.h"
+#include "text/page.h"
 
 /* The flags are named after perf's settings. */
 struct annotate_style {

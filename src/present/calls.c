@@ -4,7 +4,7 @@
 #include "present/figure.h"
 #include "present/heading.h"
 #include "present/json.h"
-#include "present/table.h"
+#include "text/table.h"
 
 #include <stdlib.h>
 

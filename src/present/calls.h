@@ -3,7 +3,7 @@
 
 #include "analyse/call_tree.h"
 #include "analyse/selection.h"
-#include "present/page.h"
+#include "text/page.h"
 
 /* Each shows the `top` dearest rows; with zero, as many as fit the page, or in JSON all. */
 void call_tree_put_text(struct page *page, const struct call_tree *tree, const struct selection *selection,

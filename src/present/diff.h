@@ -1,8 +1,8 @@
 /* The output of `diff`. `gates` holds struct gate; `top` limits each table, and zero is the default. */
 #pragma once
 
-#include "analyse/gate.h"
-#include "present/page.h"
+#include "compare/gate.h"
+#include "text/page.h"
 
 void diff_put_text(struct page *page, const struct diff *diff, const GArray *gates, size_t top);
 void diff_put_markdown(GString *out, const struct diff *diff, const GArray *gates, size_t top);

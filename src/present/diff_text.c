@@ -2,7 +2,7 @@
 #include "present/diff.h"
 
 #include "present/figure.h"
-#include "present/markdown.h"
+#include "text/markdown.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Numbers as people read them. A figure is returned by value: use `figure_count(n).text` in place. */
 #pragma once
 
-#include "present/page.h"
 #include "profile/profile.h"
+#include "text/page.h"
 
 struct figure {
     char text[32];

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analyse/selection.h"
-#include "present/page.h"
 #include "profile/profile.h"
+#include "text/page.h"
 
 /* The command, how it ended unless that was well, and the profile's notices. */
 void put_run_heading(struct page *page, const struct profile *profile);

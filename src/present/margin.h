@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyse/annotation.h"
-#include "present/page.h"
+#include "text/page.h"
 
 #define MARGIN_LANES 5
 

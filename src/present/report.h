@@ -3,7 +3,7 @@
 
 #include "analyse/breakdown.h"
 #include "analyse/selection.h"
-#include "present/page.h"
+#include "text/page.h"
 
 /* A heading, the table and a line for what was left out. With `top` zero, as many rows as fit the page. */
 void report_put_text(struct page *page, const struct breakdown *breakdown, const struct selection *selection,

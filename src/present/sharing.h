@@ -1,8 +1,8 @@
 /* The output of `report --by sharing`: cache lines that threads share falsely. */
 #pragma once
 
-#include "present/page.h"
 #include "profile/profile.h"
+#include "text/page.h"
 
 /* With `top` zero, every line. */
 void sharing_put_text(struct page *page, const struct profile *profile, size_t top);

@@ -1,8 +1,8 @@
 /* The output of `stat`: events with their totals and sources, and the metrics made of them. */
 #pragma once
 
-#include "present/page.h"
 #include "profile/profile.h"
+#include "text/page.h"
 
 struct total {
     const char *name;

@@ -1,6 +1,6 @@
 #include "analyse/names.h"
 #include "present/figure.h"
-#include "present/table.h"
+#include "text/table.h"
 #include "view/screens.h"
 
 /* Adds the rows of one group, and their functions to `subjects`. */

@@ -1,8 +1,8 @@
 /* All the lines of one screen, of which the terminal shows a window. */
 #pragma once
 
-#include "present/page.h"
 #include "profile/profile.h"
+#include "text/page.h"
 
 struct sheet_line {
     size_t start, end; /* bytes of the page's text */

@@ -2,7 +2,7 @@
  * those. */
 #include "harness.h"
 
-#include "cli/input.h"
+#include "cli/io/input.h"
 #include "profile/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

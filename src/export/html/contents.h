@@ -3,7 +3,7 @@
 
 #include "analyse/breakdown.h"
 #include "analyse/call_tree.h"
-#include "analyse/diff.h"
+#include "compare/diff.h"
 #include "export/export.h"
 #include "export/shown_text.h"
 #include "present/json.h"

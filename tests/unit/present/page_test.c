@@ -1,6 +1,6 @@
 #include "present/figure.h"
 #include "present/json.h"
-#include "present/table.h"
+#include "text/table.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

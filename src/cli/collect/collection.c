@@ -1,0 +1,94 @@
+#include "cli/collect/collection.h"
+
+#include "calls/consumer.h"
+#include "cli/collect/origin.h"
+#include "cli/io/next_step.h"
+#include "profile/file.h"
+#include "resolve/resolve.h"
+#include "supervise/run.h"
+
+static bool read_flags(const struct engine_flags *flags, struct engine_options *options, GError **error)
+{
+    options->clean_environment = flags->clean_environment;
+    options->sample_time = flags->sample_time;
+    options->follow_children = !flags->no_children;
+    options->announces_lwp = flags->lwp;
+    options->only_regions = flags->only_regions;
+    if (flags->only && flags->only_regions)
+        return fail(error, ERROR_USAGE, "give --only or --only-regions, not both");
+    return !flags->isa || engine_isa_parse(flags->isa, &options->isa, error);
+}
+
+static struct profile *run_engine(const struct engine_flags *flags, struct engine_options *options,
+                                  GError **error)
+{
+    struct simulator_options simulator = {.finds_patterns = !options->totals_only};
+    if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
+        return NULL;
+    if (flags->only_regions && (flags->call_graph || flags->only)) {
+        fail(error, ERROR_USAGE,
+             "--only-regions goes with neither -g nor --only; name functions with --only");
+        return NULL;
+    }
+    g_auto(GStrv) only = flags->only ? calls_split_globs(flags->only) : NULL;
+    struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL,
+                                   flags->only_regions};
+    g_autoptr(CallsConsumer) calls = flags->call_graph || only ? calls_consumer_new(&wanted) : NULL;
+    g_autoptr(Simulation) simulation = wanted.simulation && !calls ? simulation_new(&simulator) : NULL;
+    if (simulation || calls)
+        options->consumer = simulation ? &simulation->consumer : calls;
+    if (simulation)
+        simulation->only_regions = options->only_regions;
+    struct profile *profile = engine_run(options, error);
+    g_autofree char *command = command_line((const char *const *)options->command);
+    if (profile) {
+        profile_set_fact(profile, "command", command);
+        origin_set_facts(profile);
+        if (only) /* their costs would be the whole run's */
+            profile->regions.count = 0;
+    }
+    return profile;
+}
+
+struct profile *collect_totals(const struct engine_flags *flags, char **command, GError **error)
+{
+    struct engine_options options = {.command = command, .totals_only = true};
+    return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
+}
+
+struct profile *collect_stream(const struct engine_flags *flags, char **command,
+                               const struct stream_consumer *consumer, GError **error)
+{
+    struct engine_options options = {.command = command, .totals_only = true, .consumer = consumer};
+    return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
+}
+
+static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
+{
+    resolver_prefetch(resolver, path, *identity);
+}
+
+struct profile *collect_profile(const struct engine_flags *flags, char **command, const char *path,
+                                GError **error)
+{
+    g_autoptr(Resolver) resolver = resolver_new();
+    struct engine_options options = {.command = command, .object_seen = prefetch, .context = resolver};
+    if (!read_flags(flags, &options, error))
+        return NULL;
+    g_autoptr(ProfileOutput) output = profile_output_open(path, error);
+    if (!output)
+        return NULL;
+
+    g_autoptr(GError) stopped = NULL;
+    g_autoptr(Profile) profile = run_engine(flags, &options, &stopped);
+    if (profile && stopped)
+        profile_add_notice(profile, "the run was stopped early: %s", stopped->message);
+    else if (profile && flags->amend)
+        flags->amend(flags->amend_context, profile);
+    if (profile &&
+        !(resolver_finish(resolver, profile, error) && profile_output_commit(output, profile, error)))
+        return NULL;
+    if (stopped)
+        g_propagate_error(error, g_steal_pointer(&stopped));
+    return g_steal_pointer(&profile);
+}

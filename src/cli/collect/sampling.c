@@ -1,0 +1,150 @@
+#include "cli/collect/sampling.h"
+
+#include "cli/collect/origin.h"
+#include "cli/io/next_step.h"
+#include "events/parse.h"
+#include "profile/file.h"
+#include "resolve/resolve.h"
+#include "sample/recorder.h"
+#include "sample/thinning.h"
+
+bool sampling_flags_absent(const struct sampling_flags *flags, char **command, GError **error)
+{
+    if (flags->processes || flags->system_wide)
+        return fail(error, ERROR_USAGE, "the engine must start the program itself; -p and -a need sampling");
+    if (flags->frequency || flags->period)
+        return fail(error, ERROR_USAGE, "the engine counts everything; -F and -c are for sampling");
+    return *command || fail(error, ERROR_USAGE, "name a program to run, as in 'reckon record --exact -- ls'");
+}
+
+static bool check_event(const struct event *event, GError **error)
+{
+    const char *stand_in = event->simulated ? "--simulate" : "--exact";
+    g_autofree char *remedy = event->stand_in ? g_strdup_printf("'reckon record %s' counts it", stand_in)
+                                              : g_strdup("cpu-clock needs no counter");
+    if (event->obstacle)
+        return fail(error, ERROR_UNSUPPORTED, "cannot sample '%s': %s; %s", event->name, event->obstacle,
+                    remedy);
+    if (!event->encodings.count)
+        return fail(error, ERROR_UNSUPPORTED, "cannot sample '%s': no counter gives it; %s", event->name,
+                    remedy);
+    return true;
+}
+
+static void add_encoding(struct sample_plan *plan, const struct event *event, size_t index, bool joins_group)
+{
+    ARRAY_PUSH(plan->events,
+               (struct planned_event){g_intern_string(event->name), event->encodings.items[index].attr,
+                                      joins_group, event->modes_given});
+}
+
+/* On a hybrid CPU a group is repeated for each kind of core, and takes in only events that are too. */
+static bool shares_group(const EventList *list, size_t member)
+{
+    const struct event *event = &list->items[member];
+    return event->leader != member && event->encodings.count == list->items[event->leader].encodings.count;
+}
+
+static bool add_events(struct sample_plan *plan, const EventList *events, GError **error)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        if (!check_event(&events->items[i], error))
+            return false;
+        for (size_t j = 0; j < i; j++)
+            if (g_str_equal(events->items[j].name, events->items[i].name))
+                return fail(error, ERROR_USAGE, "'%s' is listed twice; name each event once",
+                            events->items[i].name);
+    }
+    for (size_t i = 0; i < events->count; i++) {
+        for (size_t kind = 0; !shares_group(events, i) && kind < events->items[i].encodings.count; kind++) {
+            add_encoding(plan, &events->items[i], kind, false);
+            for (size_t member = i + 1; member < events->count; member++)
+                if (events->items[member].leader == i && shares_group(events, member))
+                    add_encoding(plan, &events->items[member], kind, true);
+        }
+    }
+    return true;
+}
+
+bool plan_add_event(struct sample_plan *plan, const char *name, GError **error)
+{
+    g_auto(EventList) events = {0};
+    return event_list_parse(&events, name, NULL, error) && add_events(plan, &events, error);
+}
+
+bool plan_try_event(struct sample_plan *plan, const char *name)
+{
+    size_t before = plan->events.count;
+    if (plan_add_event(plan, name, NULL) && sample_check(plan, NULL))
+        return true;
+    plan->events.count = before;
+    return false;
+}
+
+static bool add_processes(struct sample_plan *plan, const char *list, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(list, ",", -1);
+    for (char **word = words; *word; word++) {
+        guint64 pid = 0;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &pid, NULL))
+            return fail(error, ERROR_USAGE, "--pid takes process IDs separated by commas, not '%s'", list);
+        if (!g_strv_contains((const char *const *)word + 1, *word))
+            ARRAY_PUSH(plan->processes, (pid_t)pid);
+    }
+    return plan->processes.count || fail(error, ERROR_USAGE, "--pid needs a process ID");
+}
+
+static bool complete_plan(struct sample_plan *plan, const struct sampling_flags *flags,
+                          const EventList *events, GError **error)
+{
+    if (flags->frequency && flags->period)
+        return fail(error, ERROR_USAGE, "give either -F or -c, not both");
+    if (flags->processes && flags->system_wide)
+        return fail(error, ERROR_USAGE, "give either -p or -a, not both");
+    if (!plan->command && !flags->processes && !flags->system_wide)
+        return fail(error, ERROR_USAGE,
+                    "name a program to run, as in 'reckon record -- ls', or give -p or -a");
+    if (flags->processes && !add_processes(plan, flags->processes, error))
+        return false;
+    if (events->count)
+        return add_events(plan, events, error);
+    return plan_try_event(plan, "cycles") || plan_add_event(plan, "cpu-clock", error);
+}
+
+static char *describe_target(const struct sampling_flags *flags, char **command)
+{
+    if (flags->processes)
+        return g_strconcat("process ", flags->processes, NULL);
+    return flags->system_wide ? g_strdup("the whole system") : command_line((const char *const *)command);
+}
+
+static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
+{
+    resolver_prefetch(resolver, path, *identity);
+}
+
+struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
+                                char **command, const char *path, GError **error)
+{
+    g_autoptr(Resolver) resolver = resolver_new();
+    g_auto(SamplePlan) plan = {.frequency = flags->frequency,
+                               .period = flags->period,
+                               .call_graph = call_graph,
+                               .command = *command ? command : NULL,
+                               .system_wide = flags->system_wide,
+                               .object_seen = prefetch,
+                               .context = resolver};
+    if (!complete_plan(&plan, flags, events, error))
+        return NULL;
+    g_autoptr(ProfileOutput) output = profile_output_open(path, error);
+    g_autoptr(Profile) profile = output ? sample_run(&plan, error) : NULL;
+    if (!profile)
+        return NULL;
+    g_autofree char *target = describe_target(flags, command);
+    profile_set_fact(profile, "command", target);
+    origin_set_facts(profile);
+    if (!resolver_finish(resolver, profile, error))
+        return NULL;
+    thin_code(profile);
+    return profile_output_commit(output, profile, error) ? g_steal_pointer(&profile) : NULL;
+}

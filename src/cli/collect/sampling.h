@@ -1,0 +1,36 @@
+/* What the commands that sample share. */
+#pragma once
+
+#include "cli/usage/options.h"
+#include "events/event.h"
+#include "sample/plan.h"
+
+struct sampling_flags {
+    size_t frequency, period;
+    const char *processes;
+    bool system_wide;
+};
+
+/* Rows for a command's table of options. */
+#define SAMPLING_OPTIONS(flags)                                                                              \
+    {"freq", 'F', "HZ", "Take this many samples a second instead of 4000", .number = &(flags).frequency},    \
+        {"count", 'c', "PERIOD", "Take a sample every PERIOD events, or nanoseconds of a clock",             \
+         .number = &(flags).period},                                                                         \
+        {"pid", 'p', "PIDS", "Sample these running processes, separated by commas",                          \
+         .text = &(flags).processes},                                                                        \
+    {                                                                                                        \
+        "all-cpus", 'a', NULL, "Sample the whole system", .flag = &(flags).system_wide                       \
+    }
+
+/* For a run under the engine: fails if any of them was given, or if there is no command. */
+bool sampling_flags_absent(const struct sampling_flags *flags, char **command, GError **error);
+
+/* Adds one of the generic events to the plan. */
+bool plan_add_event(struct sample_plan *plan, const char *name, GError **error);
+
+/* Adds a hardware event if this machine can sample it beside those planned. */
+bool plan_try_event(struct sample_plan *plan, const char *name);
+
+/* Samples, resolves the profile and saves it at `path`, which is checked first. `events` may be empty. */
+struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
+                                char **command, const char *path, GError **error);

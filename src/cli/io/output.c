@@ -1,0 +1,78 @@
+#include "cli/io/output.h"
+
+#include "base/descriptor.h"
+#include "base/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool output_write(int descriptor, const GString *text, GError **error)
+{
+    return descriptor_write(descriptor, text->str, text->len) || errno == EPIPE ||
+           (errno == EBADF && descriptor == STDERR_FILENO) ||
+           fail(error, ERROR_SYSTEM, "cannot write the output: %s", g_strerror(errno));
+}
+
+void output_message(enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(Page) page = page_for(STDERR_FILENO);
+    page.width = 0; /* the terminal wraps it, so that no part of a path is lost */
+    page_put(&page, style, "reckon: ");
+    page_put(&page, STYLE_PLAIN, message);
+    page_end_line(&page);
+    output_write(STDERR_FILENO, page.text, NULL);
+}
+
+static bool fail_on(const char *path, GError **error)
+{
+    return fail(error, ERROR_SYSTEM, "cannot write '%s': %s; choose another file with -o", path,
+                g_strerror(errno));
+}
+
+bool output_save(const char *path, const GString *text, GError **error)
+{
+    if (!path)
+        return output_write(STDOUT_FILENO, text, error);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text->str, text->len);
+    g_autoptr(StagedFile) file = staged_file_open(path);
+    return (file && staged_file_commit(file, &bytes, 1)) || errno == EPIPE || fail_on(path, error);
+}
+
+bool text_file_open(struct text_file *file, const char *path, mode_t mode, GError **error)
+{
+    *file = (struct text_file){.descriptor = STDERR_FILENO};
+    if (!path)
+        return true;
+    struct stat status;
+    bool absent = lstat(path, &status) != 0;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, mode);
+    if (descriptor < 0)
+        return fail_on(path, error);
+    *file = (struct text_file){path, descriptor, absent};
+    return true;
+}
+
+bool text_file_replace(struct text_file *file, const GString *text, GError **error)
+{
+    if (!output_write(file->descriptor, text, error))
+        return false;
+    file->unused = false;
+    /* Pipes and devices have no length. */
+    if (file->path && ftruncate(file->descriptor, (off_t)text->len) != 0 && errno != EINVAL)
+        return fail_on(file->path, error);
+    return true;
+}
+
+void text_file_close(struct text_file *file)
+{
+    if (file->unused)
+        unlink(file->path);
+    if (file->path)
+        close(file->descriptor);
+}

@@ -1,0 +1,85 @@
+/* Differences between two runs, other than their code, that show up as changes in cost. */
+#include "compare/matching.h"
+
+G_GNUC_PRINTF(2, 3) static void warn(struct diff *diff, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(diff->warnings, g_string_chunk_insert(diff->strings, text));
+}
+
+static void compare_fact(struct diff *diff, const char *key, const char *subject, const char *consequence)
+{
+    const char *old = profile_fact(diff->profile[DIFF_OLD], key);
+    const char *new = profile_fact(diff->profile[DIFF_NEW], key);
+    if (old && new && !g_str_equal(old, new))
+        warn(diff, "the profiles differ in %s (%s, then %s); %s", subject, old, new, consequence);
+}
+
+static void compare_sources(struct diff *diff, const struct diff_event *event)
+{
+    const struct profile_event *old = &diff->profile[DIFF_OLD]->events.items[event->index[DIFF_OLD]];
+    const struct profile_event *new = &diff->profile[DIFF_NEW]->events.items[event->index[DIFF_NEW]];
+    if (old->source != new->source)
+        warn(diff, "the profiles differ in the source of %s (%s, then %s); record both with the same options",
+             event->name, event_source_name(old->source), event_source_name(new->source));
+    else if (profile_find_similar_event(diff->profile[DIFF_OLD], new->name, PRECISION_MODIFIERS) ==
+             PROFILE_NONE)
+        warn(diff, "the profiles differ in privilege levels (%s, then %s); record both with the same options",
+             old->name, new->name);
+    else if (g_strcmp0(old->note, new->note) != 0)
+        warn(diff, "%s was measured in two ways (%s, then %s); record both with the same options",
+             event->name, old->note ? old->note : "natively", new->note ? new->note : "natively");
+}
+
+static bool depends_on_processor(const struct diff *diff)
+{
+    const char *isa = profile_fact(diff->profile[DIFF_NEW], "isa");
+    return !isa || g_str_equal(isa, "native");
+}
+
+static bool has_notice(const struct profile *profile, const char *notice)
+{
+    for (size_t i = 0; i < profile->notices.count; i++)
+        if (g_str_equal(profile->notices.items[i], notice))
+            return true;
+    return false;
+}
+
+static void repeat_notices(struct diff *diff)
+{
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        for (size_t i = 0; i < diff->profile[side]->notices.count; i++) {
+            const char *notice = diff->profile[side]->notices.items[i];
+            if (!has_notice(diff->profile[!side], notice))
+                warn(diff, "in the %s profile, %s", side == DIFF_OLD ? "old" : "new", notice);
+            else if (side == DIFF_OLD)
+                warn(diff, "in both profiles, %s", notice);
+        }
+}
+
+void add_warnings(struct diff *diff)
+{
+    const struct profile *old = diff->profile[DIFF_OLD];
+    const struct profile *new = diff->profile[DIFF_NEW];
+    compare_fact(diff, "isa", "ISA", "libraries choose their code by it, so give both the same --isa");
+    compare_fact(diff, "model", "the simulated model", "give both the same --I1, --D1 and --LL");
+    if (depends_on_processor(diff))
+        compare_fact(diff, "cpu", "processor", "exact counts with a fixed --isa do not depend on it");
+    for (size_t i = 0; i < diff->events.count; i++)
+        compare_sources(diff, &diff->events.items[i]);
+    if (old->exit_status != new->exit_status)
+        warn(diff, "the runs differ in exit status (%d, then %d), so they may not have done the same work",
+             old->exit_status, new->exit_status);
+    if (MAX(old->parts.count, 1) != MAX(new->parts.count, 1))
+        warn(diff, "the profiles differ in the number of merged runs (%zu, then %zu)",
+             MAX(old->parts.count, 1), MAX(new->parts.count, 1));
+    const struct diff_event *first = diff->events.items;
+    if (diff_event_is_time(first) && diff_is_real(diff_of_total(diff, first)))
+        warn(diff,
+             "%s also changes with the machine's load; 'reckon record --exact' gives counts that do not",
+             first->name);
+    repeat_notices(diff);
+}

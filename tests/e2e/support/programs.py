@@ -1,0 +1,69 @@
+"""Builds test programs. Line 2 of each says how: "// build: gcc -O2 -pthread".
+
+A line such as "// cpu: avx2 fma" skips the tests that use the program on a processor without those features.
+"""
+
+import fcntl
+import hashlib
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[3]
+PROGRAMS = ROOT / "tests" / "programs"
+
+# Ways to link a program that has no C library. They differ in how far it lies from the engine's code cache.
+LAYOUTS = {
+    "static": ["-static", "-no-pie"],
+    "static-high": ["-static", "-no-pie", "-Wl,-Ttext-segment=0x123400000000"],
+    "static-pie": ["-static-pie"],
+    "pie": ["-pie"],
+}
+
+
+def directive(source, key):
+    """The text after "// KEY:" in a source file, or None."""
+    match = re.search(rf"^// {key}: (.*)$", source.read_text(), re.MULTILINE)
+    return match and match[1]
+
+
+class ProgramBuilder:
+    """Keeps binaries between runs, under a hash of all that went into them."""
+
+    def __init__(self, cache):
+        self.cache = cache
+        self.headers = b"".join(path.read_bytes() for path in sorted(PROGRAMS.rglob("*")) if is_header(path))
+
+    def build(self, source, *flags):
+        """`source` is absolute or relative to tests/programs. `flags` follow those of its build line."""
+        source = PROGRAMS / source
+        require_cpu(*(directive(source, "cpu") or "").split())
+        compiler, *own_flags = shlex.split(directive(source, "build"))
+        command = [compiler, f"-I{PROGRAMS}", str(source), *own_flags, *map(str, flags)]
+        digest = hashlib.sha256(repr(command).encode() + source.read_bytes() + self.headers).hexdigest()
+        binary = self.cache / digest[:16] / source.stem
+        binary.parent.mkdir(parents=True, exist_ok=True)
+        with open(binary.parent / ".lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not binary.exists():
+                subprocess.run([*command, "-o", binary], check=True)
+        return binary
+
+
+def is_header(path):
+    return path.suffix in (".h", ".inc")
+
+
+def sources(*folders):
+    """The programs in these folders of tests/programs, named as `build` takes them."""
+    paths = (path for folder in folders for path in sorted((PROGRAMS / folder).iterdir()))
+    return [str(path.relative_to(PROGRAMS)) for path in paths if path.is_file() and not is_header(path)]
+
+
+def require_cpu(*features):
+    flags = re.search(r"^flags\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[1].split()
+    if missing := [feature for feature in features if feature not in flags]:
+        pytest.skip(f"this processor lacks {', '.join(missing)}")

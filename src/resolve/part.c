@@ -183,7 +183,8 @@ void parts_merge(struct profile *profile, struct part *parts, size_t count)
 {
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     profile->code.count = 0;
-    for (struct part *part = parts; part < parts + count; part++) {
+    for (size_t i = 0; i < count; i++) {
+        struct part *part = &parts[i];
         merge_functions(profile, part);
         merge_locations(profile, part->result, files);
         merge_object(profile, part);

@@ -12,12 +12,6 @@ enum {
     LABEL_WIDTH = 13,
 };
 
-static struct profile_location place_of(const struct profile *profile, const struct finding *finding)
-{
-    return finding->location == PROFILE_NONE ? (struct profile_location){.file = PROFILE_NONE}
-                                             : profile->locations.items[finding->location];
-}
-
 static size_t shown_count(const struct advice *advice, size_t top)
 {
     return top ? MIN(top, advice->findings.count) : advice->findings.count;
@@ -29,7 +23,7 @@ static void put_headline(struct page *page, const struct profile *profile, const
     if (finding->share_of)
         page_printf(page, STYLE_HOT, ", %.1f%% of %s", 100 * finding->share, finding->share_of);
     if (finding->function != PROFILE_NONE) {
-        struct profile_location place = place_of(profile, finding);
+        struct profile_location place = profile_location_at(profile, finding->location);
         const struct profile_function *function = &profile->functions.items[finding->function];
         page_printf(page, STYLE_PLAIN, ", in %s  ", function->name);
         if (place.file != PROFILE_NONE)
@@ -55,7 +49,7 @@ static void put_finding(struct page *page, const struct profile *profile, const 
     size_t width = page->width;
     put_headline(page, profile, finding);
     page->width = width ? MIN(width, WIDEST_PARAGRAPH) : WIDEST_PARAGRAPH;
-    struct profile_location place = place_of(profile, finding);
+    struct profile_location place = profile_location_at(profile, finding->location);
     g_autofree char *source =
         place.file == PROFILE_NONE ? NULL : g_strdup(source_text(profile, place.file, place.line));
     g_autofree char *code = finding->instruction
@@ -110,7 +104,7 @@ static json_t *finding_json(const struct profile *profile, const struct finding 
 {
     const struct profile_function *function =
         finding->function == PROFILE_NONE ? NULL : &profile->functions.items[finding->function];
-    struct profile_location place = place_of(profile, finding);
+    struct profile_location place = profile_location_at(profile, finding->location);
     json_t *item = json_pack("{ss ss so so}", "kind", finding->kind, "title", finding->title, "function",
                              json_text(function ? function->name : NULL), "object",
                              json_text(function ? object_name(profile, function->object) : NULL));

@@ -26,12 +26,6 @@ struct breakdown_row *breakdown_add_row(struct breakdown *breakdown, const char 
     return &breakdown->rows.items[index];
 }
 
-/* A table of row numbers, each PROFILE_NONE at first. */
-static uint32_t *new_slots(size_t count)
-{
-    return memset(g_new(uint32_t, count + 1), 0xff, (count + 1) * sizeof(uint32_t));
-}
-
 /* The row in a slot, which is added when the slot is empty. */
 static struct breakdown_row *row_in(struct breakdown *breakdown, uint32_t *slot, const char *name)
 {
@@ -43,7 +37,7 @@ static struct breakdown_row *row_in(struct breakdown *breakdown, uint32_t *slot,
 
 static uint32_t *new_function_slots(const struct profile *profile)
 {
-    return new_slots(profile->functions.count + profile->objects.count);
+    return profile_new_indices(profile->functions.count + profile->objects.count);
 }
 
 /* Code outside any function has one row for each object. */
@@ -126,7 +120,7 @@ void group_by_line(struct breakdown *breakdown)
 {
     const struct profile *profile = breakdown->profile;
     g_autofree uint32_t *without_line = new_function_slots(profile);
-    g_autofree uint32_t *slots = new_slots(profile->locations.count);
+    g_autofree uint32_t *slots = profile_new_indices(profile->locations.count);
     g_autoptr(GHashTable) rows = g_hash_table_new(hash_line, same_line);
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
@@ -143,11 +137,10 @@ void group_by_line(struct breakdown *breakdown)
 void group_by_file(struct breakdown *breakdown)
 {
     const struct profile *profile = breakdown->profile;
-    g_autofree uint32_t *slots = new_slots(profile->files.count + profile->objects.count);
+    g_autofree uint32_t *slots = profile_new_indices(profile->files.count + profile->objects.count);
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
-        uint32_t file =
-            site->location == PROFILE_NONE ? PROFILE_NONE : profile->locations.items[site->location].file;
+        uint32_t file = profile_location_at(profile, site->location).file;
         uint32_t *slot = &slots[file == PROFILE_NONE ? profile->files.count + site->object : file];
         if (*slot == PROFILE_NONE) {
             struct breakdown_row *row = row_in(
@@ -175,7 +168,7 @@ static uint32_t first_version(const struct profile *profile, GHashTable *firsts,
 void group_by_object(struct breakdown *breakdown)
 {
     const struct profile *profile = breakdown->profile;
-    g_autofree uint32_t *slots = new_slots(profile->objects.count);
+    g_autofree uint32_t *slots = profile_new_indices(profile->objects.count);
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
@@ -204,7 +197,7 @@ void group_by_thread(struct breakdown *breakdown)
 void group_by_process(struct breakdown *breakdown)
 {
     const struct profile *profile = breakdown->profile;
-    g_autofree uint32_t *slots = new_slots(profile->processes.count);
+    g_autofree uint32_t *slots = profile_new_indices(profile->processes.count);
     for (size_t i = 0; i < profile->threads.count; i++) {
         const struct profile_thread *thread = &profile->threads.items[i];
         const char *name = profile->processes.items[thread->process].name;

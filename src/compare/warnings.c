@@ -40,20 +40,12 @@ static bool depends_on_processor(const struct diff *diff)
     return !isa || g_str_equal(isa, "native");
 }
 
-static bool has_notice(const struct profile *profile, const char *notice)
-{
-    for (size_t i = 0; i < profile->notices.count; i++)
-        if (g_str_equal(profile->notices.items[i], notice))
-            return true;
-    return false;
-}
-
 static void repeat_notices(struct diff *diff)
 {
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
         for (size_t i = 0; i < diff->profile[side]->notices.count; i++) {
             const char *notice = diff->profile[side]->notices.items[i];
-            if (!has_notice(diff->profile[!side], notice))
+            if (!profile_has_notice(diff->profile[!side], notice))
                 warn(diff, "in the %s profile, %s", side == DIFF_OLD ? "old" : "new", notice);
             else if (side == DIFF_OLD)
                 warn(diff, "in both profiles, %s", notice);

@@ -31,7 +31,7 @@ static struct entry *sorted_entries(const struct profile *profile)
     struct entry *entries = g_new(struct entry, profile->sites.count + 1);
     for (uint32_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
-        struct profile_location place = grind_place(profile, site->location);
+        struct profile_location place = profile_location_at(profile, site->location);
         entries[i] = (struct entry){grind_file_name(profile, place.file),
                                     grind_function_name(profile, site->function), place.line, i};
     }

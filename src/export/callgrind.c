@@ -47,8 +47,9 @@ static void put_name(struct writer *writer, const char *key, enum name_kind kind
 /* Readers tell functions apart by file as well as name, so each must always be given the same one. */
 static uint32_t home_file(const struct profile *profile, uint32_t function)
 {
-    return function == PROFILE_NONE ? PROFILE_NONE
-                                    : grind_place(profile, profile->functions.items[function].location).file;
+    return function == PROFILE_NONE
+               ? PROFILE_NONE
+               : profile_location_at(profile, profile->functions.items[function].location).file;
 }
 
 static void put_function(struct writer *writer, const struct profile_site *site, const char *const keys[3])
@@ -67,8 +68,8 @@ static bool same_function(const struct profile_site *a, const struct profile_sit
 static bool same_line(const struct profile *profile, const struct profile_site *a,
                       const struct profile_site *b)
 {
-    struct profile_location first = grind_place(profile, a->location);
-    struct profile_location second = grind_place(profile, b->location);
+    struct profile_location first = profile_location_at(profile, a->location);
+    struct profile_location second = profile_location_at(profile, b->location);
     return same_function(a, b) && first.file == second.file && first.line == second.line;
 }
 
@@ -82,7 +83,7 @@ static void enter(struct writer *writer, const struct profile_site *site, const 
         writer->file = home;
         writer->address = writer->line = 0;
     }
-    uint32_t file = site->location == PROFILE_NONE ? home : grind_place(profile, site->location).file;
+    uint32_t file = site->location == PROFILE_NONE ? home : profile_location_at(profile, site->location).file;
     if (file != writer->file)
         put_name(writer, file == home ? "fe=" : "fi=", NAME_FILE, grind_file_name(profile, file));
     writer->file = file;
@@ -105,7 +106,8 @@ static void put_position(struct writer *writer, const struct profile_site *site)
     if (options->addresses && !options->no_lines)
         g_string_append_c(writer->out, ' ');
     if (!options->no_lines)
-        put_coordinate(writer, grind_place(writer->profile, site->location).line, writer->line, false);
+        put_coordinate(writer, profile_location_at(writer->profile, site->location).line, writer->line,
+                       false);
 }
 
 static void put_costs(struct writer *writer, const struct profile_site *site, const uint64_t *values)
@@ -113,7 +115,7 @@ static void put_costs(struct writer *writer, const struct profile_site *site, co
     put_position(writer, site);
     grind_put_values(writer->out, values, writer->width);
     writer->address = site->address;
-    writer->line = grind_place(writer->profile, site->location).line;
+    writer->line = profile_location_at(writer->profile, site->location).line;
 }
 
 static void put_sites(struct writer *writer)

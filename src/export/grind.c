@@ -40,9 +40,3 @@ const char *grind_file_name(const struct profile *profile, uint32_t file)
 {
     return file == PROFILE_NONE ? GRIND_UNKNOWN : profile->files.items[file].path;
 }
-
-struct profile_location grind_place(const struct profile *profile, uint32_t location)
-{
-    return location == PROFILE_NONE ? (struct profile_location){.file = PROFILE_NONE}
-                                    : profile->locations.items[location];
-}

@@ -37,6 +37,3 @@ void grind_put_header(GString *out, const struct profile *profile, const struct 
 void grind_put_values(GString *out, const uint64_t *values, size_t count);
 const char *grind_function_name(const struct profile *profile, uint32_t function);
 const char *grind_file_name(const struct profile *profile, uint32_t file);
-
-/* The file and line of a location; PROFILE_NONE and zero when there is none. */
-struct profile_location grind_place(const struct profile *profile, uint32_t location);

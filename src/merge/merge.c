@@ -50,19 +50,14 @@ uint32_t copy_input_costs(const struct intake *intake, uint32_t row)
     return profile_add_costs(intake->merger->sum, costs);
 }
 
-static uint32_t *new_map(size_t count)
-{
-    return memset(g_new(uint32_t, count + 1), 0xff, (count + 1) * sizeof(uint32_t));
-}
-
 bool merger_add(struct merger *merger, const struct profile *input, const char *name, GError **error)
 {
-    g_autofree uint32_t *events = new_map(MAX(input->events.count, merger->sum->events.count));
-    g_autofree uint32_t *objects = new_map(input->objects.count);
-    g_autofree uint32_t *files = new_map(input->files.count);
-    g_autofree uint32_t *locations = new_map(input->locations.count);
-    g_autofree uint32_t *functions = new_map(input->functions.count);
-    g_autofree uint32_t *sites = new_map(input->sites.count);
+    g_autofree uint32_t *events = profile_new_indices(MAX(input->events.count, merger->sum->events.count));
+    g_autofree uint32_t *objects = profile_new_indices(input->objects.count);
+    g_autofree uint32_t *files = profile_new_indices(input->files.count);
+    g_autofree uint32_t *locations = profile_new_indices(input->locations.count);
+    g_autofree uint32_t *functions = profile_new_indices(input->functions.count);
+    g_autofree uint32_t *sites = profile_new_indices(input->sites.count);
     struct intake intake = {merger,
                             input,
                             (uint32_t)merger->sum->processes.count,

@@ -34,7 +34,7 @@ struct margin margin_lay_out(const struct annotation *annotation, uint32_t root)
 {
     const struct loop_nest *nest = &annotation->nest;
     size_t cells = (annotation->listing.steps.count + 1) * MARGIN_LANES;
-    struct margin margin = {annotation, 0, memset(g_new(uint32_t, cells), 0xff, cells * sizeof(uint32_t))};
+    struct margin margin = {annotation, 0, profile_new_indices(cells)};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (uint32_t i = 0; i < nest->loops.count; i++) {
         uint32_t outer = i;

@@ -61,12 +61,6 @@ static unsigned last_byte(const struct profile_line_writer *writer)
     return 63 - (unsigned)__builtin_clzll(writer->bytes);
 }
 
-static struct profile_location location_of(const struct profile *profile, const struct profile_site *site)
-{
-    return site->location == PROFILE_NONE ? (struct profile_location){.file = PROFILE_NONE}
-                                          : profile->locations.items[site->location];
-}
-
 static void G_GNUC_PRINTF(2, 3) add_cell(struct table *table, const char *format, ...)
 {
     va_list arguments;
@@ -80,7 +74,7 @@ static void add_writer(struct table *table, const struct profile *profile,
                        const struct profile_line_writer *writer)
 {
     const struct profile_site *site = &profile->sites.items[writer->site];
-    struct profile_location location = location_of(profile, site);
+    struct profile_location location = profile_location_at(profile, site->location);
     add_cell(table, "~%s", figure_brief(writer->writes).text);
     add_cell(table, "%u", profile->threads.items[writer->thread].tid);
     add_cell(table, "%u-%u", first_byte(writer), last_byte(writer));
@@ -151,7 +145,7 @@ void sharing_put_hint(struct page *page, const struct profile *profile)
 static json_t *writer_json(const struct profile *profile, const struct profile_line_writer *writer)
 {
     const struct profile_site *site = &profile->sites.items[writer->site];
-    struct profile_location location = location_of(profile, site);
+    struct profile_location location = profile_location_at(profile, site->location);
     json_t *item = json_object();
     json_object_set_new(item, "tid", json_count(profile->threads.items[writer->thread].tid));
     json_object_set_new(item, "estimated_writes", json_count(writer->writes));

@@ -76,16 +76,22 @@ const char *profile_fact(const struct profile *profile, const char *key)
     return NULL;
 }
 
+bool profile_has_notice(const struct profile *profile, const char *notice)
+{
+    for (size_t i = 0; i < profile->notices.count; i++)
+        if (g_str_equal(profile->notices.items[i], notice))
+            return true;
+    return false;
+}
+
 void profile_add_notice(struct profile *profile, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    for (size_t i = 0; i < profile->notices.count; i++)
-        if (strcmp(profile->notices.items[i], text) == 0)
-            return;
-    ARRAY_PUSH(profile->notices, profile_intern(profile, text));
+    if (!profile_has_notice(profile, text))
+        ARRAY_PUSH(profile->notices, profile_intern(profile, text));
 }
 
 static void widen_rows(struct profile *profile)
@@ -193,6 +199,21 @@ uint32_t profile_add_costs(struct profile *profile, const uint64_t *values)
     memcpy(profile->cost_values.items + profile->cost_values.count, values, width * sizeof *values);
     profile->cost_values.count += width;
     return (uint32_t)rows;
+}
+
+int profile_compare_sites(const void *left, const void *right)
+{
+    const struct profile_site *a = left;
+    const struct profile_site *b = right;
+    if (a->object != b->object)
+        return a->object < b->object ? -1 : 1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+/* A table of row numbers, each PROFILE_NONE at first. */
+uint32_t *profile_new_indices(size_t count)
+{
+    return memset(g_new(uint32_t, count + 1), 0xff, (count + 1) * sizeof(uint32_t));
 }
 
 bool profile_has_call_graph(const struct profile *profile)

@@ -252,7 +252,10 @@ const char *profile_intern(struct profile *profile, const char *text);
 
 void profile_set_fact(struct profile *profile, const char *key, const char *value);
 const char *profile_fact(const struct profile *profile, const char *key);
+
+/* A notice that is already there is not repeated. */
 void profile_add_notice(struct profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool profile_has_notice(const struct profile *profile, const char *notice);
 
 /* Copies the event's strings. The cost rows that there are gain a zero for it. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);
@@ -270,6 +273,19 @@ static inline const uint64_t *profile_costs(const struct profile *profile, uint3
 {
     return profile->cost_values.items + (size_t)row * profile->events.count;
 }
+
+/* Where there is none, the file is PROFILE_NONE and the line is zero. */
+static inline struct profile_location profile_location_at(const struct profile *profile, uint32_t location)
+{
+    return location == PROFILE_NONE ? (struct profile_location){.file = PROFILE_NONE}
+                                    : profile->locations.items[location];
+}
+
+/* The order of a profile's sites, for qsort and bsearch: by object and then address. */
+int profile_compare_sites(const void *left, const void *right);
+
+/* At least `count` indices, each PROFILE_NONE. The caller frees them. */
+uint32_t *profile_new_indices(size_t count);
 
 /* Whether the frames say who called whom. */
 bool profile_has_call_graph(const struct profile *profile);

@@ -4,11 +4,8 @@
 
 static int compare_sites(const void *left, const void *right, void *data)
 {
-    const struct profile_site *a = (const struct profile_site *)data + *(const uint32_t *)left;
-    const struct profile_site *b = (const struct profile_site *)data + *(const uint32_t *)right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
+    const struct profile_site *sites = data;
+    return profile_compare_sites(&sites[*(const uint32_t *)left], &sites[*(const uint32_t *)right]);
 }
 
 static void sort_sites(struct profile *profile)

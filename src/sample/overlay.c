@@ -82,15 +82,6 @@ static uint32_t find_object(const struct overlay *overlay, uint32_t index)
     return added;
 }
 
-static int compare_sites(const void *left, const void *right)
-{
-    const struct profile_site *a = left;
-    const struct profile_site *b = right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
 /* An interrupt is taken after the slow instruction. The counts show when only one can have come before. */
 static struct profile_site *undo_skid(const struct profile *exact, struct profile_site *site)
 {
@@ -128,7 +119,7 @@ static void sort_in_new_sites(struct profile *profile, size_t known)
     struct profile_site *sites = profile->sites.items;
     for (uint32_t i = 0; i < profile->sites.count; i++)
         sites[i].function = i;
-    qsort(sites, profile->sites.count, sizeof *sites, compare_sites);
+    qsort(sites, profile->sites.count, sizeof *sites, profile_compare_sites);
     g_autofree uint32_t *new_index = g_new(uint32_t, profile->sites.count);
     for (uint32_t i = 0; i < profile->sites.count; i++)
         new_index[sites[i].function] = i;
@@ -146,7 +137,7 @@ static void add_sites(const struct overlay *overlay)
             object = find_object(overlay, sampled[i].object);
         struct profile_site wanted = {.address = sampled[i].address, .object = object, .costs = PROFILE_NONE};
         struct profile_site *site =
-            known ? bsearch(&wanted, exact->sites.items, known, sizeof wanted, compare_sites) : NULL;
+            known ? bsearch(&wanted, exact->sites.items, known, sizeof wanted, profile_compare_sites) : NULL;
         if (site)
             site = undo_skid(exact, site);
         wanted.costs = combine(overlay, site ? site->costs : PROFILE_NONE, sampled[i].costs);

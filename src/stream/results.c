@@ -2,15 +2,6 @@
 
 #include <stdlib.h>
 
-static int compare_sites(const void *left, const void *right)
-{
-    const struct profile_site *a = left;
-    const struct profile_site *b = right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
 uint32_t stream_site(const struct stream_results *results, const struct stream_block *block, unsigned index)
 {
     const struct profile *profile = results->profile;
@@ -19,7 +10,7 @@ uint32_t stream_site(const struct stream_results *results, const struct stream_b
     struct profile_site key = {.object = block->profile_object,
                                .address = block->object_address + block->instructions[index].offset};
     const struct profile_site *site =
-        bsearch(&key, profile->sites.items, profile->sites.count, sizeof key, compare_sites);
+        bsearch(&key, profile->sites.items, profile->sites.count, sizeof key, profile_compare_sites);
     return site ? (uint32_t)(site - profile->sites.items) : PROFILE_NONE;
 }
 

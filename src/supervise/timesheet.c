@@ -120,15 +120,6 @@ static void add_time(struct timesheet *sheet, uint32_t *row, uint64_t nanosecond
     *row = profile_add_costs(profile, costs);
 }
 
-static int compare_sites(const void *left, const void *right)
-{
-    const struct profile_site *a = left;
-    const struct profile_site *b = right;
-    if (a->object != b->object)
-        return a->object < b->object ? -1 : 1;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
 void timesheet_deliver(struct timesheet *sheet, const uint32_t *objects)
 {
     struct profile *profile = sheet->profile;
@@ -146,7 +137,7 @@ void timesheet_deliver(struct timesheet *sheet, const uint32_t *objects)
         const struct entry *entry = data;
         struct profile_site key = {.address = entry->address, .object = objects[entry->version]};
         struct profile_site *site =
-            bsearch(&key, profile->sites.items, profile->sites.count, sizeof key, compare_sites);
+            bsearch(&key, profile->sites.items, profile->sites.count, sizeof key, profile_compare_sites);
         /* An instruction that took time but never completed, such as the exit call, has no site. */
         if (site)
             add_time(sheet, &site->costs, entry->nanoseconds);

@@ -154,14 +154,6 @@ static void keep_status(struct counting *counting, int status)
         counting->run->exit_status = status;
 }
 
-static void add_notice_once(struct profile *run, const char *notice)
-{
-    for (size_t i = 0; i < run->notices.count; i++)
-        if (g_str_equal(run->notices.items[i], notice))
-            return;
-    profile_add_notice(run, "%s", notice);
-}
-
 static void explain_stand_ins(struct counting *counting)
 {
     for (size_t i = 0; i < counting->events.count; i++) {
@@ -169,9 +161,8 @@ static void explain_stand_ins(struct counting *counting)
         if (step->route != ROUTE_ENGINE || counting->events.items[i].kind != EVENT_HARDWARE || !step->reason)
             continue;
         const char *reason = probe_hardware() ? probe_hardware() : step->reason;
-        g_autofree char *notice =
-            g_strconcat("the engine stands in for hardware events, in user mode only: ", reason, NULL);
-        add_notice_once(counting->run, notice);
+        profile_add_notice(counting->run, "the engine stands in for hardware events, in user mode only: %s",
+                           reason);
         return;
     }
 }
@@ -197,7 +188,7 @@ static bool run_under_engine(struct counting *counting, struct totals *totals, G
     for (size_t i = 0; i < profile->facts.count; i++)
         profile_set_fact(counting->run, profile->facts.items[i].key, profile->facts.items[i].value);
     for (size_t i = 0; i < profile->notices.count; i++)
-        add_notice_once(counting->run, profile->notices.items[i]);
+        profile_add_notice(counting->run, "%s", profile->notices.items[i]);
     return true;
 }
 

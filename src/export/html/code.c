@@ -95,7 +95,7 @@ static json_t *step_json(const struct html_source *source, const struct annotati
 {
     const struct profile *profile = source->profile;
     uint32_t file = PROFILE_NONE;
-    uint32_t line = step->location == PROFILE_NONE ? 0 : profile->locations.items[step->location].line;
+    uint32_t line = profile_location_at(profile, step->location).line;
     if (line)
         file = use_line(used, &profile->locations.items[step->location]);
     json_t *item =

@@ -13,8 +13,7 @@ extern const char html_page[]; /* web/, as one file that lacks only the data */
 
 static uint32_t *number_functions(const struct breakdown *functions)
 {
-    size_t count = functions->profile->functions.count + 1;
-    uint32_t *row_of = memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    uint32_t *row_of = profile_new_indices(functions->profile->functions.count);
     for (uint32_t i = 0; i < functions->rows.count; i++)
         if (functions->rows.items[i].function != PROFILE_NONE)
             row_of[functions->rows.items[i].function] = i;

@@ -1,7 +1,5 @@
 #include "export/grind.h"
 
-#include "text/page.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,13 +37,6 @@ static struct entry *sorted_entries(const struct profile *profile)
     return entries;
 }
 
-static void put_name(GString *out, const char *key, const char *name)
-{
-    g_string_append(out, key);
-    text_append_escaped(out, name);
-    g_string_append_c(out, '\n');
-}
-
 void cachegrind_write(GString *out, const struct profile *profile, const struct grind_options *options)
 {
     size_t width = g_strv_length((char **)options->names);
@@ -58,9 +49,9 @@ void cachegrind_write(GString *out, const struct profile *profile, const struct 
         const struct entry *entry = &entries[i];
         bool new_file = !i || compare_names(entry[-1].file, entry->file);
         if (new_file)
-            put_name(out, "fl=", entry->file);
+            grind_put_line(out, "fl=", entry->file);
         if (new_file || compare_names(entry[-1].function, entry->function))
-            put_name(out, "fn=", entry->function);
+            grind_put_line(out, "fn=", entry->function);
         const struct profile_site *site = &profile->sites.items[entry->site];
         options->convert(options->context, site, profile_costs(profile, site->costs), values);
         for (size_t column = 0; column < width; column++) {

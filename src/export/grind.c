@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-static void put_line(GString *out, const char *key, const char *text)
+void grind_put_line(GString *out, const char *key, const char *text)
 {
     g_string_append(out, key);
     text_append_escaped(out, text);
@@ -14,11 +14,11 @@ static void put_line(GString *out, const char *key, const char *text)
 void grind_put_header(GString *out, const struct profile *profile, const struct grind_options *options)
 {
     for (const char *const *text = options->descriptions; text && *text; text++)
-        put_line(out, "desc: ", *text);
+        grind_put_line(out, "desc: ", *text);
     const char *command = profile_fact(profile, "command");
-    put_line(out, "cmd: ", command ? command : GRIND_UNKNOWN);
+    grind_put_line(out, "cmd: ", command ? command : GRIND_UNKNOWN);
     g_autofree char *names = g_strjoinv(" ", (char **)options->names);
-    put_line(out, "events: ", names);
+    grind_put_line(out, "events: ", names);
 }
 
 void grind_put_values(GString *out, const uint64_t *values, size_t count)

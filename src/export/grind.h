@@ -33,6 +33,7 @@ void callgrind_write(GString *out, const struct profile *profile, const struct g
 void cachegrind_write(GString *out, const struct profile *profile, const struct grind_options *options);
 
 /* What the writers share. Private to this folder. */
+void grind_put_line(GString *out, const char *key, const char *text);
 void grind_put_header(GString *out, const struct profile *profile, const struct grind_options *options);
 void grind_put_values(GString *out, const uint64_t *values, size_t count);
 const char *grind_function_name(const struct profile *profile, uint32_t function);

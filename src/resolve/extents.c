@@ -1,5 +1,7 @@
 #include "resolve/extents.h"
 
+#include "object/symbol.h"
+
 #include <Zydis/Zydis.h>
 #include <string.h>
 
@@ -91,4 +93,10 @@ struct extents extents_find(const struct part *part, const struct elf_file *file
     }
     join_neighbours(&extents, entries);
     return extents;
+}
+
+struct extent extent_of_symbol(const void *symbols, uint64_t address)
+{
+    const struct symbol *symbol = symbols ? symbol_list_next(symbols, address) : NULL;
+    return symbol ? (struct extent){symbol->address, symbol->size, symbol} : (struct extent){0};
 }

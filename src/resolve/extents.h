@@ -16,6 +16,9 @@ struct extents {
 /* Returns the known function at `address`, or else the next one if there is one, or else all zero. */
 typedef struct extent (*extent_lookup)(const void *context, uint64_t address);
 
+/* The lookup in a struct symbol_list, which may be NULL. */
+struct extent extent_of_symbol(const void *symbols, uint64_t address);
+
 /* Sorted and disjoint, and each holds a site. `file` supplies code that the collector did not, or is NULL. */
 struct extents extents_find(const struct part *part, const struct elf_file *file, extent_lookup lookup,
                             const void *context);

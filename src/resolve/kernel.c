@@ -5,13 +5,6 @@
 
 #include <sys/utsname.h>
 
-static struct extent find_symbol(const void *context, uint64_t address)
-{
-    const struct kernel_symbols *symbols = context;
-    const struct symbol *symbol = symbols ? symbol_list_next(&symbols->functions, address) : NULL;
-    return symbol ? (struct extent){symbol->address, symbol->size, symbol} : (struct extent){0};
-}
-
 static void *load(G_GNUC_UNUSED void *unused)
 {
     return kernel_symbols_load();
@@ -47,7 +40,7 @@ void kernel_resolve(struct part *part, GThread **loader)
         profile_add_notice(part->result,
                            "kernel functions have no names: they come from /proc/kallsyms, which "
                            "hides its addresses (kernel.kptr_restrict) or is of another boot");
-    struct extents extents = extents_find(part, NULL, find_symbol, symbols);
+    struct extents extents = extents_find(part, NULL, extent_of_symbol, symbols ? &symbols->functions : NULL);
     for (size_t i = 0; i < extents.all.count; i++) {
         struct extent extent = extents.all.items[i];
         struct symbol unnamed = {.address = extent.address};

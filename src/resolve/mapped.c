@@ -58,13 +58,6 @@ static void use_addresses(struct part *part, const struct elf_file *file)
         object->code.items[i].address = translate(&translator, object->code.items[i].address);
 }
 
-static struct extent find_symbol(const void *context, uint64_t address)
-{
-    const struct binary *binary = context;
-    const struct symbol *symbol = binary ? symbol_list_next(&binary->symbols.functions, address) : NULL;
-    return symbol ? (struct extent){symbol->address, symbol->size, symbol} : (struct extent){0};
-}
-
 static void add_function(struct part *part, struct binary *binary, struct extent extent)
 {
     struct symbol symbol = {.address = extent.address};
@@ -118,7 +111,8 @@ void mapped_resolve(struct part *part, struct binary *binary)
         part_object(part)->narrow = file->header.e_machine == EM_386;
         part->result->objects.items[0].build_id = profile_intern(part->result, file->build_id);
     }
-    struct extents extents = extents_find(part, file, find_symbol, binary);
+    struct extents extents =
+        extents_find(part, file, extent_of_symbol, binary ? &binary->symbols.functions : NULL);
     for (size_t i = 0; i < extents.all.count; i++)
         add_function(part, binary, extents.all.items[i]);
     add_code(part, file, &extents);

@@ -36,10 +36,11 @@ void resolver_free(struct resolver *resolver)
     g_free(resolver);
 }
 
-void resolver_prefetch(struct resolver *resolver, const char *path, struct file_identity identity)
+void resolver_prefetch(void *context, const char *path, const struct file_identity *identity)
 {
+    struct resolver *resolver = context;
     if (!g_str_equal(path, PROFILE_KERNEL_NAME))
-        shelf_prefetch(resolver->shelf, path, identity);
+        shelf_prefetch(resolver->shelf, path, *identity);
     else if (!resolver->kernel_loader)
         resolver->kernel_loader = kernel_prefetch();
 }

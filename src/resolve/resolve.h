@@ -13,9 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Resolver, resolver_free)
  * Says that the program mapped this file. It is opened now, so that it survives deletion or renaming,
  * and its symbols load in the background. Optional, and cheap to repeat. `identity` is the one that
  * the profile's object will have. The path may be PROFILE_KERNEL_NAME.
- * Call it from the thread that calls resolver_finish.
+ * It is a collector's `object_seen`, with the resolver as context. Call it from the thread that calls
+ * resolver_finish.
  */
-void resolver_prefetch(struct resolver *resolver, const char *path, struct file_identity identity);
+void resolver_prefetch(void *context, const char *path, const struct file_identity *identity);
 
 /*
  * Turns file offsets into addresses, gives every site a function, and adds locations, line tables,

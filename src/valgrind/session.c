@@ -139,11 +139,6 @@ static bool prepare(struct setup *setup, struct valgrind_settings *settings, GEr
            (options->tool == TOOL_LACKEY || file_name_check(options->out_file, error));
 }
 
-static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
-{
-    resolver_prefetch(resolver, path, *identity);
-}
-
 /* The first process comes last, as it usually ends last: where names collide, its files remain. */
 static void write_results(struct session *session, const struct profile *profile)
 {
@@ -186,7 +181,7 @@ static int run(struct session *session, const struct valgrind_settings *settings
         .totals_only = !writes_files,
         .consumer = &consumer,
         .valgrind = settings,
-        .object_seen = writes_files ? prefetch : NULL,
+        .object_seen = writes_files ? resolver_prefetch : NULL,
         .context = resolver,
     };
     g_autoptr(Profile) profile = engine_run(&engine, error);

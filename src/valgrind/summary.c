@@ -1,6 +1,6 @@
 #include "valgrind/summary.h"
 
-#include "text/page.h"
+#include "present/figure.h"
 
 #include <inttypes.h>
 
@@ -17,23 +17,6 @@ char *summary_banner(const struct process *process)
     return g_string_free(g_string_append(text, "\n\n"), false);
 }
 
-struct grouped {
-    char text[32];
-};
-
-static struct grouped grouped(uint64_t value)
-{
-    struct grouped result = {{0}};
-    char digits[24];
-    int count = g_snprintf(digits, sizeof digits, "%" PRIu64, value);
-    for (int i = 0, at = 0; i < count; i++) {
-        if (i && (count - i) % 3 == 0)
-            result.text[at++] = ',';
-        result.text[at++] = digits[i];
-    }
-    return result;
-}
-
 static double percent(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
@@ -48,15 +31,15 @@ struct layout {
 
 static void put_count(const struct layout *layout, const char *label, uint64_t value)
 {
-    g_string_append_printf(layout->text, "%-14s %*s\n", label, layout->widths[0], grouped(value).text);
+    g_string_append_printf(layout->text, "%-14s %*s\n", label, layout->widths[0], figure_count(value).text);
 }
 
 static void put_split(const struct layout *layout, const char *label, uint64_t first, uint64_t second)
 {
     const int *widths = layout->widths;
     g_string_append_printf(layout->text, "%-14s %*s  (%*s %s + %*s %s)\n", label, widths[0],
-                           grouped(first + second).text, widths[1], grouped(first).text, layout->first,
-                           widths[2], grouped(second).text, layout->second);
+                           figure_count(first + second).text, widths[1], figure_count(first).text,
+                           layout->first, widths[2], figure_count(second).text, layout->second);
 }
 
 static void put_rates(const struct layout *layout, const char *label, const uint64_t misses[2],
@@ -128,19 +111,19 @@ static uint64_t selected_calls(const struct process *process)
 static void put_lackey(GString *text, const struct process *process, const uint64_t *n, int exit_status)
 {
     uint64_t calls = selected_calls(process);
-    g_string_append_printf(text, "Counted %s call%s to %s()\n\n", grouped(calls).text, calls == 1 ? "" : "s",
-                           process->setup->options->counted_function);
+    g_string_append_printf(text, "Counted %s call%s to %s()\n\n", figure_count(calls).text,
+                           calls == 1 ? "" : "s", process->setup->options->counted_function);
     g_string_append_printf(text, "Jccs:\n  total:         %s\n  taken:         %s (%.0f%%)\n\n",
-                           grouped(n[EVENT_JCCS]).text, grouped(n[EVENT_TAKEN_JCCS]).text,
+                           figure_count(n[EVENT_JCCS]).text, figure_count(n[EVENT_TAKEN_JCCS]).text,
                            percent(n[EVENT_TAKEN_JCCS], n[EVENT_JCCS]));
-    g_string_append_printf(text, "Executed:\n  guest instrs:  %s\n", grouped(n[EVENT_IR]).text);
+    g_string_append_printf(text, "Executed:\n  guest instrs:  %s\n", figure_count(n[EVENT_IR]).text);
     if (exit_status >= 0)
         g_string_append_printf(text, "\nExit code:       %d\n", exit_status);
 }
 
 static int width_of(uint64_t a, uint64_t b)
 {
-    return (int)strlen(grouped(MAX(a, b)).text);
+    return (int)strlen(figure_count(MAX(a, b)).text);
 }
 
 char *summary_totals(const struct process *process, int exit_status)

@@ -63,16 +63,12 @@ struct profile *collect_stream(const struct engine_flags *flags, char **command,
     return read_flags(flags, &options, error) ? run_engine(flags, &options, error) : NULL;
 }
 
-static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
-{
-    resolver_prefetch(resolver, path, *identity);
-}
-
 struct profile *collect_profile(const struct engine_flags *flags, char **command, const char *path,
                                 GError **error)
 {
     g_autoptr(Resolver) resolver = resolver_new();
-    struct engine_options options = {.command = command, .object_seen = prefetch, .context = resolver};
+    struct engine_options options = {
+        .command = command, .object_seen = resolver_prefetch, .context = resolver};
     if (!read_flags(flags, &options, error))
         return NULL;
     g_autoptr(ProfileOutput) output = profile_output_open(path, error);

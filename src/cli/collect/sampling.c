@@ -118,11 +118,6 @@ static char *describe_target(const struct sampling_flags *flags, char **command)
     return flags->system_wide ? g_strdup("the whole system") : command_line((const char *const *)command);
 }
 
-static void prefetch(void *resolver, const char *path, const struct file_identity *identity)
-{
-    resolver_prefetch(resolver, path, *identity);
-}
-
 struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
                                 char **command, const char *path, GError **error)
 {
@@ -132,7 +127,7 @@ struct profile *collect_samples(const struct sampling_flags *flags, const EventL
                                .call_graph = call_graph,
                                .command = *command ? command : NULL,
                                .system_wide = flags->system_wide,
-                               .object_seen = prefetch,
+                               .object_seen = resolver_prefetch,
                                .context = resolver};
     if (!complete_plan(&plan, flags, events, error))
         return NULL;

@@ -19,7 +19,7 @@ static struct profile *resolve_after(const char *command, bool prefetch)
     struct profile *profile = profile_of_main();
     g_autoptr(Resolver) resolver = resolver_new();
     if (prefetch)
-        resolver_prefetch(resolver, "program", profile->objects.items[0].identity);
+        resolver_prefetch(resolver, "program", &profile->objects.items[0].identity);
     shell("%s", command);
     finish(resolver, profile);
     return profile;

@@ -26,17 +26,6 @@ void tally_add(struct tally *tally, uint32_t piece, unsigned instruction, struct
     sum->work += activity.work;
 }
 
-void tally_merge(struct tally *tally, const struct tally *other)
-{
-    tally_cover(tally, other->runs.count);
-    for (size_t i = 0; i < other->runs.count; i++)
-        tally->runs.items[i] += other->runs.items[i];
-    for (size_t i = 0; i < other->extras.count; i++) {
-        const struct tally_extra *extra = &other->extras.items[i];
-        tally_add(tally, extra->piece, extra->instruction, extra->activity);
-    }
-}
-
 static void visit_one(const struct piece *piece, unsigned instruction, struct activity activity,
                       tally_visitor *visit, void *context)
 {

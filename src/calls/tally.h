@@ -23,7 +23,6 @@ void tally_clear(struct tally *tally);
 void tally_cover(struct tally *tally, size_t piece_count);
 
 void tally_add(struct tally *tally, uint32_t piece, unsigned instruction, struct activity activity);
-void tally_merge(struct tally *tally, const struct tally *other);
 
 /* An instruction may be visited several times, and its costs are the sum. */
 typedef void tally_visitor(void *context, const struct stream_block *block, unsigned instruction,

@@ -128,13 +128,3 @@ void stream_expand_instruction(const struct stream_thread *thread, const struct 
                   finish_address(thread, access, segment_offset(access, item->record) + moved));
     }
 }
-
-void stream_expand(const struct stream_thread *thread, const struct stream_item *item, stream_visitor *visit,
-                   void *context)
-{
-    unsigned completed = stream_completed(item);
-    for (unsigned i = 0; i < completed; i++)
-        stream_expand_instruction(thread, item, i, visit, context);
-    if (completed < item->block->instruction_count && item->partial->progress != STREAM_NOT_BEGUN)
-        stream_expand_instruction(thread, item, completed, visit, context);
-}

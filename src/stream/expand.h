@@ -24,7 +24,3 @@ typedef void stream_visitor(void *context, const struct stream_access *access, u
 /* Visits one instruction's accesses in order: each iteration's in turn, and active lanes from the lowest. */
 void stream_expand_instruction(const struct stream_thread *thread, const struct stream_item *item,
                                unsigned index, stream_visitor *visit, void *context);
-
-/* Likewise for all of the block that ran, with the repeats or lanes of an interrupted instruction. */
-void stream_expand(const struct stream_thread *thread, const struct stream_item *item, stream_visitor *visit,
-                   void *context);

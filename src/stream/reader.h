@@ -83,5 +83,5 @@ static inline bool stream_next(struct stream_thread *thread, const uint8_t **cur
     return true;
 }
 
-/* How many of the block's instructions were completed. The next may have begun: see stream_expand. */
+/* How many of the block's instructions were completed. The next may have begun: see its `partial`. */
 unsigned stream_completed(const struct stream_item *item);

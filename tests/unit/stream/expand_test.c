@@ -27,8 +27,10 @@ static void check(const uint8_t *code, size_t code_size, const uint64_t *values,
     g_autofree uint8_t *record = g_malloc0(block->record_size);
     memcpy(record + sizeof(uint32_t), values, values_size);
     g_autoptr(GString) text = g_string_new(NULL);
-    stream_expand(&(struct stream_thread){0}, &(struct stream_item){block, record, .partial = partial}, note,
-                  text);
+    struct stream_item item = {block, record, .partial = partial};
+    unsigned begun = stream_completed(&item) + (partial && partial->progress != STREAM_NOT_BEGUN);
+    for (unsigned i = 0; i < MIN(begun, block->instruction_count); i++)
+        stream_expand_instruction(&(struct stream_thread){0}, &item, i, note, text);
     assert_string_equal(g_strchomp(text->str), expected);
 }
 

@@ -29,6 +29,11 @@ def program(build_dir):
 
 
 @pytest.fixture
+def workers(program):
+    return program("views/workers.c")
+
+
+@pytest.fixture
 def reckon(build_dir, tmp_path):
     """Runs reckon in the test's own folder, which is also its home, away from the user's settings."""
     return Reckon(build_dir / "reckon", tmp_path)

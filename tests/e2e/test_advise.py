@@ -10,7 +10,6 @@ from sampled import PERF_RECORD, can_sample, needs_perf, needs_sampling
 
 EXACT = ["--exact"]
 SIMULATED = ["--simulate", "--model", "generic", "--LL", "2M,16,64"]
-BASE = 0x7F0000000000
 CYCLES, CACHE_MISSES, BRANCH_MISSES, FRONT_END_STALLS, BACK_END_STALLS = 0, 3, 5, 7, 8
 
 
@@ -175,11 +174,11 @@ def advise_on_hardware(reckon, binary, periods):
     runs = max(step["self"].get("instructions", 0) for step in steps)
     addresses = [int(step["address"], 16) for step in steps if step["self"].get("instructions", 0) > runs / 4]
     assert int(loop["address"], 16) in addresses
-    records = perf.mapping(binary, BASE)
+    records = perf.mapping(binary)
     for event, (name, period) in enumerate(periods.items()):
         records += perf.event_name(event, name) if isinstance(name, str) else b""
         for i in range(100):
-            records += perf.sample(BASE + addresses[i % len(addresses)], 1 + i, period, event=event)
+            records += perf.sample(perf.BASE + addresses[i % len(addresses)], 1 + i, period, event=event)
     events = [perf.attributes(100 + i if isinstance(name, str) else name) for i, name in enumerate(periods)]
     return json.loads(reckon("advise", "-i", "-", "--json", input=perf.pipe_mode(events, records), text=False).stdout)
 

@@ -11,7 +11,6 @@ from programs import PROGRAMS, ROOT
 SOURCE = (PROGRAMS / "diff" / "bench.c").read_text()
 # Adds 1,000 rounds of four instructions to some four million, and moves every line down.
 SLOWER = "\n\n" + SOURCE.replace("i < 1000;", "i < 2000;")
-BASE = 0x7F0000000000
 
 
 @pytest.fixture
@@ -127,12 +126,11 @@ def test_warns_of_other_settings(reckon, record, old, new, warning):
 def made_up(reckon, program):
     """made_up("old.data", "cycles", {"parse": 10}) writes a perf.data with that many samples in each function."""
     binary = program("diff/bench.c")
-    symbols = map(str.split, reckon.native("nm", "--defined-only", binary).stdout.splitlines())
-    addresses = {name: BASE + int(address, 16) for address, _, name in symbols}
+    addresses = reckon.addresses(binary, perf.BASE)
 
     def write(path, event, counts):
         samples = b"".join(perf.sample(addresses[name], 1, 1000) * count for name, count in counts.items())
-        records = perf.event_name(0, event) + perf.mapping(binary, BASE) + samples
+        records = perf.event_name(0, event) + perf.mapping(binary) + samples
         (reckon.directory / path).write_bytes(perf.pipe_mode([perf.attributes(0)], records))
 
     return write

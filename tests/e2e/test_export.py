@@ -66,11 +66,6 @@ def costs_of(report, event, kind="self"):
     return {name: rows[name].get(kind, rows[name]["self"])[event] for name in FUNCTIONS}
 
 
-@pytest.fixture
-def workers(program):
-    return program("views/workers.c")
-
-
 @pytest.fixture(scope="session")
 def profiler_cli(build_dir):
     """The Firefox Profiler's own reader. Debian has no package of it."""

@@ -52,11 +52,6 @@ def page(browser, reckon):
     assert browser.get_log("browser") == []
 
 
-@pytest.fixture
-def workers(program):
-    return program("views/workers.c")
-
-
 def number(text):
     return int(text.replace(",", "").replace("−", "-") or 0)
 

@@ -40,7 +40,7 @@ class Workload:
         self.retired = [first, *stepped[:last + 1], end]
 
     def address_of(self, symbol):
-        return int(re.search(rf"(\w+) . {symbol}$", self.reckon.native("nm", self.binary).stdout, re.M)[1], 16)
+        return self.reckon.addresses(self.binary)[symbol]
 
     def sample(self, mode, event, period, filters=0, first=0, last=0):
         return rows(self.reckon("stat", mode, "--", self.binary, event, period, filters, first, last))

@@ -6,11 +6,11 @@ import socket
 from collections import Counter
 
 import pytest
-from programs import ROOT
+from programs import OUTSIDE_DATA, ROOT
 from sampled import PERF_RECORD, STACKS, needs_perf, needs_sampling
 
 WORKERS = "views/workers.c"
-PERF_DATA = ROOT.parent / "shared" / "data" / "perfdata"
+PERF_DATA = OUTSIDE_DATA / "perfdata"
 
 
 def figures(reckon, path, by):

@@ -6,11 +6,10 @@ import re
 
 import perf_file as perf
 import pytest
-from programs import ROOT
+from programs import OUTSIDE_DATA
 from sampled import PERF_RECORD, STACKS, needs_perf, needs_sampling, paths, share
 
-SHARED = ROOT.parent / "shared" / "data" / "perfdata"
-BASE = 0x7F0000000000
+SHARED = OUTSIDE_DATA / "perfdata"
 
 both_modes = pytest.mark.parametrize("mode", [perf.file_mode, perf.pipe_mode])
 
@@ -27,8 +26,7 @@ def read(reckon):
 @pytest.fixture
 def code(reckon, program):
     """A record that maps the test program, and its functions' addresses."""
-    symbols = map(str.split, reckon.native("nm", "--defined-only", program(STACKS)).stdout.splitlines())
-    return perf.mapping(program(STACKS), BASE), {name: BASE + int(address, 16) for address, _, name in symbols}
+    return perf.mapping(program(STACKS)), reckon.addresses(program(STACKS), perf.BASE)
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason=f"{SHARED} is absent")
@@ -81,7 +79,7 @@ def test_long_attributes_and_compression(read, code, mode, pack):
 
 def test_records_count_in_order_of_time(read, code, program):
     _, at = code
-    mapping = perf.mapping(program(STACKS), BASE, time=5)
+    mapping = perf.mapping(program(STACKS), time=5)
     records = perf.sample(at["leaf"], 9, 100) + perf.END_OF_ROUND + mapping + perf.sample(at["leaf"], 2, 1)
     report = read(perf.file_mode([perf.attributes(0)], records), "--by", "object")
     assert {row["name"]: row["self"]["cycles"] for row in report["rows"]} == {"stacks": 100, "[unknown]": 1}

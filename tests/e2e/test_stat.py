@@ -33,8 +33,7 @@ def figures(result):
 @pytest.fixture
 def watchpoint(reckon, program):
     require(reckon, "breakpoints")
-    address = re.search(r"(\w+) B watched", reckon.native("nm", program(WRITER)).stdout)[1]
-    return f"mem:0x{address}/8:w:u"
+    return f"mem:{reckon.addresses(program(WRITER))['watched']:#018x}/8:w:u"
 
 
 def test_threads_and_children_are_counted(reckon, program, watchpoint):

@@ -45,7 +45,7 @@ def test_equals_lackey(reckon, program, source):
 @pytest.mark.parametrize("source", ["trace/lanes.S", "trace/avx512.S"])
 def test_lanes_and_rare_operands_have_their_addresses(reckon, program, source):
     binary = program(source)
-    data = int(re.search(r"^(\w+) d data$", reckon.native("nm", binary).stdout, re.MULTILINE)[1], 16)
+    data = reckon.addresses(binary)["data"]
     expected = re.findall(r"// ([LS]\d.*)", (PROGRAMS / source).read_text())
     found = [re.findall(r" ([LSM]) (\w+),(\d+)", lines) for lines in by_instruction(trace(reckon, binary))]
     assert [" ".join(f"{k}{int(a, 16) - data},{size}" for k, a, size in row) for row in found if row] == expected
@@ -53,7 +53,7 @@ def test_lanes_and_rare_operands_have_their_addresses(reckon, program, source):
 
 def test_masked_accesses_reach_as_far_as_the_processors(reckon, program):
     binary = program("trace/extents.c")
-    start = int(re.search(r"^(\w+) B buffer$", reckon.native("nm", binary).stdout, re.MULTILINE)[1], 16) + 4096
+    start = reckon.addresses(binary)["buffer"] + 4096
     expected = reckon.native(binary, "probe").stdout.splitlines()
     runs = "\n".join(trace(reckon, "--function", "run_*", binary, form="text")).split("kmovq")[1:]
     assert len(runs) == len(expected) > 200

@@ -24,11 +24,6 @@ def loops(reckon, program):
     reckon.record(program("report/loops.c"))
 
 
-@pytest.fixture
-def workers(program):
-    return program("views/workers.c")
-
-
 def function_rows(screen):
     return [(name, int(cost.replace(",", ""))) for cost, name in re.findall(r"(?m)^ *\S+% +([\d,]+)  (\S+)", screen)]
 

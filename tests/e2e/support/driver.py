@@ -72,6 +72,11 @@ class Reckon:
         assert status in (None, result.returncode), f"{result.args} ended with {result.returncode}:\n{stderr}"
         return result
 
+    def addresses(self, binary, base=0):
+        """The address of each of a binary's symbols, when it is loaded at `base`."""
+        symbols = map(str.split, self.native("nm", "--defined-only", binary).stdout.splitlines())
+        return {name: base + int(address, 16) for address, _, name in symbols}
+
     def json(self, *arguments, **options):
         """The parsed output of a command that runs no program: reckon.json("report", "--by", "line")."""
         return json.loads(self(*arguments, "--json", **options).stdout)

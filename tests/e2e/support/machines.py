@@ -4,7 +4,7 @@ import json
 from collections import namedtuple
 
 import pytest
-from programs import ROOT
+from programs import OUTSIDE_DATA
 
 HARDWARE, SOFTWARE, RAW = 0, 1, 4
 CYCLES, INSTRUCTIONS = (HARDWARE, 0), (HARDWARE, 1)
@@ -13,7 +13,7 @@ Opened = namedtuple("Opened", "descriptor type config pid cpu group")
 
 
 def vendor_data(name):
-    path = ROOT.parent / "shared/data/events" / name
+    path = OUTSIDE_DATA / "events" / name
     if not path.exists():
         pytest.skip(f"{path} is absent")
     return path

@@ -6,6 +6,7 @@ IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK, IDENTIFIER = 1, 2, 4, 32, 256, 2
 BASIC = IDENTIFIER | IP | TID | TIME | PERIOD
 USER_CONTEXT = 2**64 - 512
 PID = 77
+BASE = 0x7F0000000000  # where the made-up process has its program
 
 
 def words(*values):
@@ -24,10 +25,10 @@ def attributes(config, sample_type=BASIC, branch_type=0, size=128):
     return known.ljust(128, b"\0").ljust(size, b"\xff")
 
 
-def mapping(path, start, time=0):
+def mapping(path, time=0):
     name = bytes(path).ljust(len(bytes(path)) // 8 * 8 + 8, b"\0")
     task = struct.pack("II", PID, PID)
-    return record(1, task + words(start, 1 << 20, 0) + name + task + words(time, 0))
+    return record(1, task + words(BASE, 1 << 20, 0) + name + task + words(time, 0))
 
 
 def sample(address, time, period, rest=b"", event=0):

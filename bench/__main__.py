@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -42,7 +41,7 @@ class Bench:
     def take(self, measurement: Measurement, workload: Workload, mode: Mode) -> float | None:
         with tempfile.TemporaryDirectory(dir=self.directory) as scratch:
             prefix = [word.format(reckon=self.reckon, scratch=scratch) for word in mode.prefix.split()]
-            return self.attempt(measurement, prefix + shlex.split(workload.command))
+            return self.attempt(measurement, prefix + workload.words)
 
     def best_seconds(self, workload: Workload, modes: Sequence[Mode]) -> dict[str, float | None]:
         """The modes take turns, so that a slow spell of the machine does not fall on one of them."""
@@ -61,7 +60,7 @@ class Bench:
             return [None] * len(sampling.COLUMNS)
 
     def reading_table(self, workload: Workload) -> str:
-        self.attempt(measure.run, [self.reckon, "record", "--exact", "--", *shlex.split(workload.command)])
+        self.attempt(measure.run, [self.reckon, "record", "--exact", "--", *workload.words])
         rows = [["Command", "Seconds"]]
         for reader in READERS:
             times = [self.attempt(measure.run, [self.reckon, *reader.split()]) for _ in range(self.repeats)]
@@ -120,7 +119,7 @@ def main() -> int:
     for workload in workloads:
         if workload.name == LARGEST_PROFILE:
             print(bench.reading_table(workload))
-            print(comparing.table(bench.reckon, bench.directory, workload, bench.repeats))
+            print(comparing.table(bench.reckon, workload, bench.directory, bench.repeats))
             print(viewing.table(bench.reckon, workload, bench.directory, bench.repeats))
     for name in filter(OWN_TABLES.__contains__, arguments.workloads):
         try:

@@ -1,5 +1,6 @@
 """What the benchmark runs. A new workload or mode is one more row."""
 
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,10 @@ class Workload:
     command: str
     setup: str = ""
     in_mean: bool = True  # one of the single-threaded programs that the geometric mean covers
+
+    @property
+    def words(self) -> list[str]:
+        return shlex.split(self.command)
 
 
 @dataclass(frozen=True)

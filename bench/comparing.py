@@ -1,6 +1,5 @@
 """The time of diff on the largest profile, and how that of merge grows with its inputs."""
 
-import shlex
 from pathlib import Path
 
 from . import measure, tables
@@ -9,14 +8,14 @@ from .catalogue import Workload
 MERGED_COUNTS = (10, 100, 1000)
 
 
-def table(reckon: str, directory: Path, workload: Workload, repeats: int) -> str:
+def table(reckon: str, workload: Workload, directory: Path, repeats: int) -> str:
     """reckon.data already holds the workload's profile. Its twin has another ISA, so that rows differ."""
 
     def row(title: str, *arguments: str) -> list[str]:
-        return [title, f"{min(measure.run([reckon, *arguments], directory) for _ in range(repeats)):.3f}"]
+        return [title, f"{measure.best_seconds([reckon, *arguments], directory, repeats):.3f}"]
 
     record = [reckon, "record", "--exact", "-o"]
-    measure.run([*record, "twin.data", "--isa", "x86-64-v2", "--", *shlex.split(workload.command)], directory)
+    measure.run([*record, "twin.data", "--isa", "x86-64-v2", "--", *workload.words], directory)
     measure.run([*record, "rank.data", "--", "ls", "-l", "/"], directory)
     rows = [["Command", "Seconds"], row(f"diff of {workload.name}", "diff", "reckon.data", "twin.data")]
     rows.append(row(f"advise on {workload.name}", "advise"))

@@ -34,6 +34,10 @@ def run(command: Sequence[str], directory: Path, watch: Callable[[int], None] | 
     return seconds
 
 
+def best_seconds(command: Sequence[str], directory: Path, repeats: int) -> float:
+    return min(run(command, directory) for _ in range(repeats))
+
+
 def process_tree(pid: int) -> Iterator[int]:
     yield pid
     with contextlib.suppress(OSError):

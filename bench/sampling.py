@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -82,7 +81,7 @@ class Comparison:
 
     def __init__(self, reckon: str, workload: Workload, directory: Path, scratch: str) -> None:
         self.reckon = reckon
-        self.command = shlex.split(workload.command)
+        self.command = workload.words
         self.directory = directory
         self.scratch = scratch
 

@@ -65,7 +65,7 @@ def costs(reckon: str, dimension: Dimension, job: Job, directory: Path, repeats:
     commands = [([reckon, *words.split(), "--", *program], measure.peak_bytes) for words in dimension.recorders]
     commands += [([reckon, *words.split()], reader_bytes) for words in dimension.readers]
     return [
-        [min(measure.run(command, directory) for _ in range(repeats)), tables.quotient(peak(command, directory), 1e6)]
+        [measure.best_seconds(command, directory, repeats), tables.quotient(peak(command, directory), 1e6)]
         for command, peak in commands
     ]
 

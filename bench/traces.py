@@ -1,7 +1,6 @@
 """What tracing costs beside Lackey. Its text takes some 20 bytes an instruction, so these runs are short."""
 
 import json
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -18,7 +17,7 @@ WORKLOADS = (
 
 def row(reckon: str, workload: Workload, directory: Path, repeats: int) -> list[str]:
     prepare(workload, directory)
-    command = shlex.split(workload.command)
+    command = workload.words
     with tempfile.TemporaryDirectory(dir=directory) as scratch:
         output = Path(scratch, "output")
 

@@ -2,7 +2,6 @@
 
 import os
 import pty
-import shlex
 import subprocess
 import time
 from collections.abc import Callable
@@ -67,7 +66,7 @@ def table(reckon: str, workload: Workload, directory: Path, repeats: int) -> str
     profile = directory / "viewed.data"
     columns = []
     for flags in RECORDINGS.values():
-        record = [reckon, "record", *flags.split(), "-o", str(profile), "--", *shlex.split(workload.command)]
+        record = [reckon, "record", *flags.split(), "-o", str(profile), "--", *workload.words]
         measure.run(record, directory)
         columns.append(figures(reckon, profile, repeats))
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]

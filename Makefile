@@ -10,12 +10,12 @@ BENCH_FLAGS ?=
 FUZZ_SECONDS ?= 600
 
 CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp) -k "not (timed or trace or calls or sanitizers)"
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
-.PHONY: install package test-clang test-fresh
-.PHONY: all configure run test test-sanitize test-repeat test-software test-cpython test-system lint format bench clean help
-.PHONY: fuzzers fuzz test-fuzz
+.PHONY: all configure run install package test test-sanitize test-clang test-fresh test-repeat test-software \
+	test-cpython test-system fuzzers test-fuzz fuzz lint format bench clean help
 .NOTPARALLEL:
 
 all: configure ## Build build/reckon, optimised
@@ -23,7 +23,7 @@ all: configure ## Build build/reckon, optimised
 
 configure:
 	$(NEED) build
-	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	@$(CONFIGURE) -B $(BUILD)
 
 run: all ## Profile gzip as it compresses the C compiler
 	$(BUILD)/reckon run -- gzip -c "$$(gcc -print-prog-name=cc1)" >/dev/null
@@ -72,8 +72,7 @@ test-system: all ## Count and sample the whole system, which observes every proc
 
 fuzzers:
 	$(NEED) build fuzz
-	@cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
-		-DCMAKE_C_COMPILER=clang -DRECKON_SANITIZE=ON -DRECKON_FUZZ=ON -DRECKON_WERROR=OFF
+	@$(CONFIGURE) -B $(BUILD)-fuzz -DCMAKE_C_COMPILER=clang -DRECKON_SANITIZE=ON -DRECKON_FUZZ=ON -DRECKON_WERROR=OFF
 	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target fuzzers
 
 test-fuzz: fuzzers ## Replay the fuzzers' inputs, and mutate them briefly from a fixed seed

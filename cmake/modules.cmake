@@ -1,6 +1,4 @@
 # Compiler settings, and the functions that declare a source folder and its unit tests.
-find_package(PkgConfig REQUIRED)
-
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=

@@ -1,6 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(reckon ${sources})
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
 target_link_libraries(reckon perfdata sample count events export merge present resolve simulate supervise trace valgrind view PkgConfig::INIH)
 target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}" RECKON_DESCRIPTION="${PROJECT_DESCRIPTION}")
 set_target_properties(reckon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

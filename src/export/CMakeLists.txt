@@ -1,4 +1,3 @@
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 reckon_module(export advise present PkgConfig::DEFLATE)
 
 file(GLOB html_sources CONFIGURE_DEPENDS html/*.c)

@@ -1,5 +1,1 @@
-pkg_check_modules(ELFUTILS REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
-find_library(DEFLATE_LIBRARY deflate REQUIRED)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-reckon_module(object base PkgConfig::ELFUTILS PkgConfig::ZSTD ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY})
+reckon_module(object base PkgConfig::ELFUTILS PkgConfig::ZSTD PkgConfig::DEFLATE ${IBERTY_LIBRARY})

@@ -1,4 +1,3 @@
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 reckon_module(tracefile PkgConfig::ZSTD)
 target_include_directories(tracefile PUBLIC ${PROJECT_SOURCE_DIR}/include)
 

@@ -1,5 +1,3 @@
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-
 add_executable(generate-x86-forms generator/main.c generator/describe.c)
 target_link_libraries(generate-x86-forms PkgConfig::GLIB ${ZYDIS_LIBRARY})
 add_custom_command(

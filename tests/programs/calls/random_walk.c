@@ -53,9 +53,11 @@ FUNCTION static void account(int depth, unsigned flops)
         account(depth, flops);                                                                               \
         work(flops);                                                                                         \
     }
-DEFINE(0)
-DEFINE(1) DEFINE(2) DEFINE(3) DEFINE(4) DEFINE(5) DEFINE(6)
-    DEFINE(7) static void (*const functions[COUNT])(int) = {f0, f1, f2, f3, f4, f5, f6, f7};
+#define DEFINE_FOUR(a, b, c, d) DEFINE(a) DEFINE(b) DEFINE(c) DEFINE(d)
+DEFINE_FOUR(0, 1, 2, 3);
+DEFINE_FOUR(4, 5, 6, 7);
+
+static void (*const functions[COUNT])(int) = {f0, f1, f2, f3, f4, f5, f6, f7};
 
 int main(int argc, char **argv)
 {

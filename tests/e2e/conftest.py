@@ -9,7 +9,7 @@ import pytest
 pytest.register_assert_rewrite("driver", "programs")
 
 from driver import ALL_MODES, ENGINE_MODES, Reckon  # noqa: E402
-from programs import ROOT, ProgramBuilder  # noqa: E402
+from programs import ROOT, ProgramBuilder, library_flags  # noqa: E402
 from stepping import STEPPER, read_steps  # noqa: E402
 
 
@@ -56,7 +56,7 @@ def trace_costs(build_dir, program, reckon):
     """trace_costs() reads reckon.trace through the public library: {event: {function: count}}."""
 
     def read():
-        flags = [f"-I{ROOT}/include", f"-L{build_dir}", f"-Wl,-rpath,{build_dir}", "-lreckon-trace"]
+        flags = library_flags(build_dir, "-lreckon-trace")
         costs = {event: Counter() for event in ("instructions", "loads", "stores")}
         with open(reckon.directory / "reckon.trace") as trace:
             for line in reckon.native(program("trace/tally.c", *flags), stdin=trace).stdout.splitlines():

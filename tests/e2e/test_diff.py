@@ -6,7 +6,7 @@ import re
 
 import perf_file as perf
 import pytest
-from programs import PROGRAMS, ROOT
+from programs import PROGRAMS, ROOT, library_flags
 
 SOURCE = (PROGRAMS / "diff" / "bench.c").read_text()
 # Adds 1,000 rounds of four instructions to some four million, and moves every line down.
@@ -98,7 +98,7 @@ def test_regions(reckon, record, build_dir):
         calls += "reckon_region_leave();" * 2
         return "#include <reckon/reckon.h>\n" + text.replace("parse();\n    check();", calls)
 
-    build = [f"-I{ROOT}/include", f"-L{build_dir}", f"-Wl,-rpath,{build_dir}", "-lreckon", "-Wl,-z,now"]
+    build = [*library_flags(build_dir), "-Wl,-z,now"]
     record("old", marked(SOURCE), build=build)
     record("new", marked(SLOWER), build=build)
     gate = ["--fail-above", "instructions=10%"]

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from programs import PROGRAMS, ROOT
+from programs import PROGRAMS, ROOT, library_flags
 
 SKIPPED = 77
 WORDS = ["-m64", "-m32"]
@@ -18,8 +18,8 @@ def link(build_dir, tmp_path_factory):
     def build(name, word="-m64", *flags, library="-lreckon"):
         source = PROGRAMS / "library" / f"{name}.c" if isinstance(name, str) else name
         folder = build_dir / ("lib32" if word == "-m32" else "")
-        command = ("gcc", word, "-O1", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-I{ROOT}/include", source, *flags)
-        command += (f"-L{folder}", f"-Wl,-rpath,{folder}", library)
+        command = ("gcc", word, "-O1", "-g", "-D_GNU_SOURCE", f"-I{PROGRAMS}", source, *flags)
+        command += tuple(library_flags(folder, library))
         if command not in built:
             built[command] = tmp_path_factory.mktemp("library") / source.stem
             subprocess.run([*command, "-o", built[command]], check=True)

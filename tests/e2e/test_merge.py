@@ -6,7 +6,7 @@ import socket
 from collections import Counter
 
 import pytest
-from programs import OUTSIDE_DATA, ROOT
+from programs import OUTSIDE_DATA, ROOT, library_flags
 from sampled import PERF_RECORD, STACKS, needs_perf, needs_sampling
 
 WORKERS = "views/workers.c"
@@ -63,8 +63,7 @@ def test_perfs_samples_add_to_reckons(reckon, program):
 
 
 def test_regions(reckon, program, build_dir):
-    flags = [f"-I{ROOT}/include", f"-L{build_dir}", f"-Wl,-rpath,{build_dir}", "-lreckon"]
-    reckon.native("gcc", "-O1", ROOT / "examples" / "region_benchmark.c", *flags)
+    reckon.native("gcc", "-O1", ROOT / "examples" / "region_benchmark.c", *library_flags(build_dir))
     reckon.record("./a.out")
     assert_sums(reckon, ["reckon.data"] * 2, ["region"])
     assert figures(reckon, "sum.data", "region")["sum/rows", "entries"] == 20

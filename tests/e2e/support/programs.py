@@ -54,6 +54,11 @@ class ProgramBuilder:
         return binary
 
 
+def library_flags(folder, library="-lreckon"):
+    """Compiles against the public headers, and links one of the libraries in a folder of the build."""
+    return [f"-I{ROOT}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", library]
+
+
 def is_header(path):
     return path.suffix in (".h", ".inc")
 

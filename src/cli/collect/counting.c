@@ -1,11 +1,8 @@
 #include "cli/collect/counting.h"
 
+#include "cli/collect/outcome.h"
 #include "count/probe.h"
 #include "count/watch.h"
-
-#include <math.h>
-
-#define UNDER_ENGINE "under the engine"
 
 void counting_clear(struct counting *counting)
 {
@@ -16,123 +13,6 @@ void counting_clear(struct counting *counting)
     g_free(counting->scope.cpus.items);
     if (counting->run)
         profile_free(counting->run);
-}
-
-/* What a run, or an interval of it, has to offer. */
-struct outcome {
-    const struct counters *counters;
-    bool since_start;
-    uint64_t elapsed_ns;
-    const struct profile *profile; /* the engine's */
-    const struct rusage *usage;    /* of a native command that has ended */
-};
-
-static struct total from_engine(const struct profile *profile, const char *name)
-{
-    uint32_t index = profile_find_event(profile, name);
-    if (index == PROFILE_NONE)
-        return (struct total){.note = "the engine did not count it in this run"};
-    const struct profile_event *event = &profile->events.items[index];
-    return (struct total){.source = event->source, .note = event->note, .value = event->total, .share = 1};
-}
-
-/* `sum` is a name, or names between " + " and " - ". */
-static struct total sum_from_engine(const struct profile *profile, const char *sum)
-{
-    g_auto(GStrv) words = g_strsplit(sum, " ", -1);
-    struct total total = from_engine(profile, words[0]);
-    for (char **sign = words + 1; *sign; sign += 2) {
-        struct total term = from_engine(profile, sign[1]);
-        if (term.source == SOURCE_MISSING)
-            return term;
-        total.value += **sign == '-' ? -term.value : term.value;
-    }
-    return total;
-}
-
-/* For where perf_event_open is refused. */
-static struct total from_usage(const struct rusage *usage, const char *name)
-{
-    struct total total = {.source = SOURCE_KERNEL, .share = 1};
-    if (g_str_equal(name, "task-clock"))
-        total.value = (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000000 +
-                      (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
-    else if (g_str_equal(name, "page-faults"))
-        total.value = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
-    else
-        total.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
-    return total;
-}
-
-static struct total from_counter(const struct outcome *outcome, const struct event *event, size_t index)
-{
-    struct reading reading = counters_reading(outcome->counters, index, outcome->since_start);
-    if (!reading.counted && outcome->usage && plan_usage_name(event))
-        return from_usage(outcome->usage, plan_usage_name(event));
-    if (!reading.counted)
-        return (struct total){.note = reading.note};
-    return (struct total){.source = event->kind == EVENT_KERNEL ? SOURCE_KERNEL : SOURCE_HARDWARE,
-                          .note = outcome->profile ? UNDER_ENGINE : reading.note,
-                          .value = reading.value,
-                          .running_ns = reading.running_ns,
-                          .share = reading.share,
-                          .scale = event->scale,
-                          .unit = event->unit};
-}
-
-static void add_total(struct counting *counting, struct totals *totals, struct total total)
-{
-    total.name = profile_intern(counting->run, total.name);
-    total.meaning = profile_intern(counting->run, total.meaning);
-    total.note = profile_intern(counting->run, total.note);
-    ARRAY_PUSH(totals->events, total);
-}
-
-static char mode_of(const struct event *event)
-{
-    const struct perf_event_attr *attr = event->encodings.count ? &event->encodings.items->attr : NULL;
-    return !attr ? '\0' : attr->exclude_user ? 'k' : attr->exclude_kernel ? 'u' : '\0';
-}
-
-static void add_event(struct counting *counting, struct totals *totals, const struct outcome *outcome,
-                      size_t index)
-{
-    const struct event *event = &counting->events.items[index];
-    const struct step *step = &counting->plan.steps.items[index];
-    struct total total = {.note = step->reason};
-    if (step->route == ROUTE_ENGINE)
-        total = sum_from_engine(outcome->profile, step->name);
-    else if (step->route == ROUTE_COUNTER)
-        total = from_counter(outcome, event, index);
-    else if (step->route == ROUTE_CLOCK)
-        total = (struct total){.source = SOURCE_KERNEL,
-                               .note = outcome->profile ? UNDER_ENGINE : NULL,
-                               .value = outcome->elapsed_ns,
-                               .share = 1};
-    bool renamed = step->route == ROUTE_ENGINE && g_strcmp0(event->generic, step->name) != 0;
-    g_autofree char *as = renamed ? g_strconcat("as ", step->name, NULL) : NULL;
-    total.name = event->name;
-    total.meaning = event->stand_in ? event->stand_in : event->generic;
-    total.mode = step->route == ROUTE_ENGINE ? '\0' : mode_of(event);
-    total.for_metric = event->for_metric;
-    total.note = total.note ? total.note : as;
-    add_total(counting, totals, total);
-}
-
-static struct totals gather(struct counting *counting, const struct outcome *outcome)
-{
-    const struct profile *profile = outcome->profile;
-    struct totals totals = {.elapsed_ns = outcome->elapsed_ns, .under_engine = profile, .runs = 1};
-    bool all = profile && counting->all_engine_events;
-    for (size_t i = 0; all && i < profile->events.count; i++) {
-        struct total total = from_engine(profile, profile->events.items[i].name);
-        total.name = total.meaning = profile->events.items[i].name;
-        add_total(counting, &totals, total);
-    }
-    for (size_t i = 0; i < counting->events.count; i++)
-        if (!all || counting->plan.steps.items[i].route != ROUTE_ENGINE)
-            add_event(counting, &totals, outcome, i);
-    return totals;
 }
 
 static struct counters *open_counters(const struct counting *counting, GError **error)
@@ -181,8 +61,8 @@ static bool run_under_engine(struct counting *counting, struct totals *totals, G
     if (!profile || *error) /* the totals of part of a run would pass for the whole */
         return false;
     counters_snapshot(counters);
-    *totals =
-        gather(counting, &(struct outcome){counters, true, nanoseconds_since(start), .profile = profile});
+    *totals = outcome_totals(counting,
+                             &(struct outcome){counters, true, nanoseconds_since(start), .profile = profile});
     keep_status(counting, profile->exit_status);
     explain_stand_ins(counting);
     for (size_t i = 0; i < profile->facts.count; i++)
@@ -207,7 +87,7 @@ static uint64_t follow(struct counting *counting, struct watch *watch, struct co
         if (!interval)
             continue;
         struct totals totals =
-            gather(counting, &(struct outcome){counters, false, .elapsed_ns = end - before});
+            outcome_totals(counting, &(struct outcome){counters, false, .elapsed_ns = end - before});
         totals.end_ns = MAX(end, 1);
         counting_add_metrics(counting, &totals);
         counting->interval_ended(counting->context, totals);
@@ -228,7 +108,7 @@ static bool run_natively(struct counting *counting, struct totals *totals, GErro
         struct outcome outcome = {counters, true, .elapsed_ns = follow(counting, &watch, counters, start)};
         if (!counting->scope.processes.count && !counting->scope.cpus.count)
             outcome.usage = &watch.child.relay.usage;
-        *totals = gather(counting, &outcome);
+        *totals = outcome_totals(counting, &outcome);
         keep_status(counting, watch.child.relay.exit_status);
     }
     watch_end(&watch);
@@ -252,52 +132,4 @@ bool counting_run(struct counting *counting, struct totals *totals, GError **err
     g_clear_error(error);
     plan_clear(&counting->plan);
     return counting_run(counting, totals, error);
-}
-
-static void explain_metric(struct profile *run, const struct totals *totals, const struct metric_value *value,
-                           struct metric_total *metric)
-{
-    unsigned sources = 0;
-    for (size_t i = 0; i < value->events.count; i++) {
-        const struct total *event = &totals->events.items[value->events.items[i]];
-        sources |= 1U << event->source;
-        if (event->source == SOURCE_MISSING && !metric->note)
-            metric->note = event->note;
-    }
-    if (!isfinite(value->value)) {
-        if (value->problem || !metric->note)
-            metric->note = profile_intern(
-                run, value->problem ? value->problem
-                                    : "its formula divides by zero, or needs a fact that this machine lacks");
-        return;
-    }
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (enum event_source source = SOURCE_HARDWARE; source <= SOURCE_SIMULATED; source++)
-        if (sources & 1U << source)
-            g_string_append_printf(names, "%s%s", names->len ? "+" : "", event_source_name(source));
-    metric->source = profile_intern(run, names->len ? names->str : event_source_name(SOURCE_KERNEL));
-    metric->note =
-        totals->under_engine && (value->timed || sources & 1U << SOURCE_KERNEL) ? UNDER_ENGINE : NULL;
-}
-
-void counting_add_metrics(struct counting *counting, struct totals *totals)
-{
-    struct metric_set *set = &counting->metrics;
-    g_autofree double *counts = g_new(double, totals->events.count);
-    for (size_t i = 0; i < totals->events.count; i++)
-        counts[i] =
-            totals->events.items[i].source == SOURCE_MISSING ? NAN : (double)totals->events.items[i].value;
-    for (size_t i = 0; i < set->chosen.count; i++) {
-        const struct metric *metric = set->chosen.items[i].metric;
-        struct metric_value value = metric_set_evaluate(set, i, counts, (double)totals->elapsed_ns / 1e9);
-        struct metric_total total = {metric->name,
-                                     metric->description,
-                                     metric->unit,
-                                     value.value,
-                                     .depth = set->chosen.items[i].depth,
-                                     .alarming = value.alarming};
-        explain_metric(counting->run, totals, &value, &total);
-        ARRAY_PUSH(totals->metrics, total);
-        metric_value_clear(&value);
-    }
 }

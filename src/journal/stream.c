@@ -15,11 +15,6 @@ enum {
     OPCODE_MASKMOV = 0xf7
 };
 
-static bool is_legacy(const struct x86_instruction *instruction, unsigned map, unsigned opcode)
-{
-    return instruction->space == X86_SPACE_LEGACY + map && instruction->opcode == opcode;
-}
-
 static bool uses_stack(const struct x86_form *form)
 {
     return (form->implicit_writes & BIT(X86_RSP)) && (form->loads || form->stores);
@@ -37,16 +32,16 @@ static unsigned address_registers(const struct x86_instruction *instruction)
         needed |= BIT(x86_reg_field(instruction));
     if (form->kind == X86_STRING)
         return form->implicit_writes & (BIT(X86_RSI) | BIT(X86_RDI));
-    if (is_legacy(instruction, 0, OPCODE_LEAVE))
+    if (x86_is_legacy(instruction, 0, OPCODE_LEAVE))
         return BIT(X86_RBP);
     if (uses_stack(form))
         return needed | BIT(X86_RSP);
-    if (is_legacy(instruction, 0, OPCODE_XLAT))
+    if (x86_is_legacy(instruction, 0, OPCODE_XLAT))
         return BIT(X86_RAX) | BIT(X86_RBX);
     if (form->stores && !instruction->has_memory && !(form->traits & X86_ABSOLUTE_ADDRESS))
         return BIT(instruction->opcode == OPCODE_MASKMOV ? X86_RDI : X86_RAX); /* or clzero */
     /* movdir64b and enqcmd store to where their register points. */
-    if (is_legacy(instruction, 2, 0xf8))
+    if (x86_is_legacy(instruction, 2, 0xf8))
         needed |= BIT(x86_reg_field(instruction));
     return needed;
 }

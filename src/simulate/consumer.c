@@ -17,6 +17,14 @@ static void begin(void *context, struct stream_thread *thread)
     thread->user = simulator_begin(simulation->simulator, thread);
 }
 
+/* So far, in the order of simulated_event_names. */
+static void thread_events(const struct stream_thread *thread, uint64_t events[SIMULATED_EVENT_COUNT])
+{
+    uint64_t counters[SIMULATED_COUNTER_COUNT];
+    simulator_totals(thread->user, counters);
+    simulated_events_from(counters, events);
+}
+
 static enum stream_verdict chunk(void *context, struct stream_thread *thread, const uint8_t *records,
                                  const uint8_t *end)
 {
@@ -24,22 +32,15 @@ static enum stream_verdict chunk(void *context, struct stream_thread *thread, co
     if (simulation->only_regions)
         simulator_collect(thread->user, thread->state->in_region);
     simulator_run(thread->user, records, end, end);
-    simulation_thread_events(thread, thread->state->simulated);
+    thread_events(thread, thread->state->simulated);
     return STREAM_GO_ON;
-}
-
-void simulation_thread_events(const struct stream_thread *thread, uint64_t events[SIMULATED_EVENT_COUNT])
-{
-    uint64_t counters[SIMULATED_COUNTER_COUNT];
-    simulator_totals(thread->user, counters);
-    simulated_events_from(counters, events);
 }
 
 static void end(void *context, struct stream_thread *thread)
 {
     struct simulation *simulation = context;
     struct ended_thread ended = {.number = thread->number};
-    simulation_thread_events(thread, ended.events);
+    thread_events(thread, ended.events);
     ARRAY_PUSH(simulation->ended, ended);
     simulator_end(g_steal_pointer(&thread->user));
 }

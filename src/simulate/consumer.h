@@ -17,6 +17,3 @@ struct simulation *simulation_new(const struct simulator_options *options);
 void simulation_free(struct simulation *simulation);
 typedef struct simulation Simulation; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)
-
-/* The events of one of its threads so far, in the order of simulated_event_names. */
-void simulation_thread_events(const struct stream_thread *thread, uint64_t events[SIMULATED_EVENT_COUNT]);

@@ -23,11 +23,6 @@ struct description {
     unsigned count;
 };
 
-static bool is_legacy(const struct x86_instruction *instruction, unsigned map, unsigned opcode)
-{
-    return instruction->space == X86_SPACE_LEGACY + map && instruction->opcode == opcode;
-}
-
 static uint16_t width_trait(const struct x86_instruction *instruction)
 {
     return instruction->prefixes & X86_PREFIX_ADDRESS_SIZE ? ACCESS_32_BIT : 0;
@@ -140,7 +135,7 @@ static void add_stack(struct description *description)
         add(description, ACCESS_STORE, X86_RSP, size, 0)->displacement -= size;
         return;
     }
-    add(description, ACCESS_LOAD, is_legacy(instruction, 0, OPCODE_LEAVE) ? X86_RBP : X86_RSP, size, 0);
+    add(description, ACCESS_LOAD, x86_is_legacy(instruction, 0, OPCODE_LEAVE) ? X86_RBP : X86_RSP, size, 0);
     /* A pop works out its destination with the new rsp. */
     if (form->traits & X86_WRITES_OPERAND)
         add_operand(description)->displacement += instruction->base == X86_RSP ? size : 0;
@@ -155,18 +150,18 @@ static void add_all(struct description *description)
         add_string(description);
     } else if (form->implicit_writes & 1U << X86_RSP) {
         add_stack(description);
-    } else if (is_legacy(instruction, 0, OPCODE_XLAT)) {
+    } else if (x86_is_legacy(instruction, 0, OPCODE_XLAT)) {
         add(description, ACCESS_LOAD, X86_RBX, 1, traits | ACCESS_BYTE_INDEX)->index =
             description->places->general[X86_RAX];
     } else if (form->traits & (X86_READS_OPERAND | X86_WRITES_OPERAND)) {
         struct stream_access *operand = add_operand(description);
-        if (is_legacy(instruction, 2, OPCODE_MOVDIR64B)) {
+        if (x86_is_legacy(instruction, 2, OPCODE_MOVDIR64B)) {
             operand->kind = ACCESS_LOAD;
             add(description, ACCESS_STORE, x86_reg_field(instruction), CACHE_LINE, width_trait(instruction));
         }
     } else if (instruction->opcode == OPCODE_MASKMOV) {
         add(description, ACCESS_STORE, X86_RDI, instruction->variant & X86_VARIANT_PREFIX ? 16 : 8, traits);
-    } else if (is_legacy(instruction, 1, 1) && form->stores) {
+    } else if (x86_is_legacy(instruction, 1, 1) && form->stores) {
         add(description, ACCESS_STORE, X86_RAX, CACHE_LINE, traits | ACCESS_WHOLE_LINE);
     }
 }

@@ -70,6 +70,11 @@ static inline unsigned x86_rm_field(const struct x86_instruction *instruction)
     return (instruction->modrm & 7) | (instruction->extensions & X86_REX_B) << 3;
 }
 
+static inline bool x86_is_legacy(const struct x86_instruction *instruction, unsigned map, unsigned opcode)
+{
+    return instruction->space == X86_SPACE_LEGACY + map && instruction->opcode == opcode;
+}
+
 static inline bool x86_is_conditional(const struct x86_instruction *instruction)
 {
     return instruction->form->kind >= X86_BRANCH && instruction->form->kind <= X86_XBEGIN;

@@ -5,8 +5,7 @@
 #include <stdint.h>
 
 enum {
-    X86_FIRST_LEVEL = 2,
-    X86_LAST_LEVEL = 4
+    X86_FIRST_LEVEL = 2
 };
 
 struct x86_level {

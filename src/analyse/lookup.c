@@ -1,6 +1,7 @@
 #include "analyse/lookup.h"
 
 #include "analyse/names.h"
+#include "base/function_name.h"
 #include "base/suggest.h"
 
 #include <string.h>
@@ -34,7 +35,10 @@ static enum match match_name(const struct profile_function *function, const char
         if (found[-1] == ':' || found[-1] == ' ')
             return MATCH_UNQUALIFIED;
     }
-    return MATCH_NONE;
+    if (!strstr(query, "::"))
+        return MATCH_NONE;
+    g_auto(GStrv) forms = function_name_forms(function->name); /* a class without its template arguments */
+    return g_strv_contains((const char *const *)forms, query) ? MATCH_UNQUALIFIED : MATCH_NONE;
 }
 
 static bool is_prefix(const char *name, const char *query, size_t length)
@@ -77,6 +81,15 @@ static const char *inlined_into(const struct profile *profile, const char *query
     return dearest ? profile->functions.items[dearest->function].name : NULL;
 }
 
+/* Offers the forms of `name` that are written like the query: with a scope or without. */
+static void offer_short_forms(struct suggestions *suggestions, GStringChunk *kept, const char *name)
+{
+    g_auto(GStrv) forms = function_name_forms(name);
+    for (char **form = forms; *form; form++)
+        if (!strpbrk(*form, "(<") && !strstr(*form, "::") == !strstr(suggestions->typed, "::"))
+            suggestions_offer(suggestions, g_string_chunk_insert(kept, *form));
+}
+
 static void fail_unmatched(const struct breakdown *functions, const char *query, GError **error)
 {
     if (!query) {
@@ -89,7 +102,11 @@ static void fail_unmatched(const struct breakdown *functions, const char *query,
         return;
     }
     struct suggestions suggestions = {.typed = query};
+    g_autoptr(GStringChunk) kept = g_string_chunk_new(1 << 12);
     for (size_t i = 0; i < functions->rows.count; i++)
+        offer_short_forms(&suggestions, kept, functions->rows.items[i].name);
+    bool has_short = suggestions.count;
+    for (size_t i = 0; !has_short && i < functions->rows.count; i++)
         suggestions_offer(&suggestions, functions->rows.items[i].name);
     g_autofree char *hint = suggestions_phrase(&suggestions, "; 'reckon report' lists those that did");
     fail(error, ERROR_USAGE, "no function named '%s' ran%s", query, hint);

@@ -198,18 +198,3 @@ void calls_consumer_free(struct stream_consumer *consumer)
     g_free(recording->threads.items);
     g_free(recording);
 }
-
-char **calls_split_globs(const char *list)
-{
-    GPtrArray *globs = g_ptr_array_new_null_terminated(1, NULL, true);
-    int depth = 0;
-    for (const char *at = list;; at++) {
-        depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
-        if (!*at || (*at == ',' && depth <= 0)) {
-            g_ptr_array_add(globs, g_strndup(list, (size_t)(at - list)));
-            list = at + 1;
-        }
-        if (!*at)
-            return (char **)g_ptr_array_free(globs, false);
-    }
-}

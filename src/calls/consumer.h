@@ -16,6 +16,3 @@ struct stream_consumer *calls_consumer_new(const struct calls_options *options);
 void calls_consumer_free(struct stream_consumer *consumer);
 typedef struct stream_consumer CallsConsumer; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallsConsumer, calls_consumer_free)
-
-/* Splits at the commas that are not inside a name's brackets. Free the result with g_strfreev. */
-char **calls_split_globs(const char *list);

@@ -1,5 +1,6 @@
 #include "calls/functions.h"
 
+#include "base/function_name.h"
 #include "object/debug_file.h"
 #include "object/symbol_table.h"
 
@@ -72,42 +73,13 @@ static bool matches(const struct functions *functions, const char *name)
     return false;
 }
 
-/* Cuts off the last bracket and what follows it, as "(int) const". */
-static void cut_bracket(char *name, char open, char close)
+static bool matches_any_form(const struct functions *functions, const char *name)
 {
-    char *cut = strrchr(name, close);
-    for (int depth = 0; cut && cut > name; cut--) {
-        depth += (*cut == close) - (*cut == open);
-        if (!depth) {
-            *cut = '\0';
-            return;
-        }
-    }
-}
-
-static char *skip_return_type(char *name)
-{
-    char *start = name;
-    int depth = 0;
-    for (char *at = name; *at && !(depth == 0 && g_str_has_prefix(at, "operator")); at++) {
-        depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
-        if (*at == ' ' && depth == 0)
-            start = at + 1;
-    }
-    return start;
-}
-
-/* "int ns::f<int>(int)" goes by "ns::f<int>" and "ns::f" too. */
-static bool matches_shortened(const struct functions *functions, char *name)
-{
-    cut_bracket(name, '(', ')');
-    name = skip_return_type(name);
-    if (matches(functions, name))
-        return true;
-    if (!g_str_has_suffix(name, ">"))
-        return false;
-    cut_bracket(name, '<', '>');
-    return matches(functions, name);
+    g_auto(GStrv) forms = function_name_forms(name);
+    for (char **form = forms; *form; form++)
+        if (matches(functions, *form))
+            return true;
+    return false;
 }
 
 static bool is_selected(const struct functions *functions, const struct symbol *symbol)
@@ -116,7 +88,7 @@ static bool is_selected(const struct functions *functions, const struct symbol *
     g_autofree char *name = g_utf8_make_valid(shown, -1);
     if (strstr(name, ".cold"))
         return false;
-    return matches(functions, name) || (!functions->needs_full_names && matches_shortened(functions, name));
+    return functions->needs_full_names ? matches(functions, name) : matches_any_form(functions, name);
 }
 
 static uint32_t add_function(struct functions *functions, const struct symbol *symbol)

@@ -1,4 +1,5 @@
 #include "trace/trace.h"
+#include "base/function_name.h"
 #include "cli/collect/collection.h"
 #include "cli/io/output.h"
 #include "present/figure.h"
@@ -47,7 +48,7 @@ static void show_progress(void *context, struct trace_totals totals)
 
 static char **split_globs(const char *list)
 {
-    return list ? g_strsplit(list, ",", -1) : NULL;
+    return list ? function_names_split(list) : NULL;
 }
 
 static bool read_request(const struct request *request, struct trace_options *options, GError **error)

@@ -37,7 +37,7 @@ static void G_GNUC_PRINTF(3, 4) put_legend_entry(struct page *page, const char *
     g_autofree char *meaning = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     page_printf(page, STYLE_PLAIN, "  %s  ", term);
-    page_skip_to(page, 11);
+    page_skip_to(page, 13);
     page_put_wrapped(page, STYLE_FAINT, meaning);
 }
 

@@ -99,11 +99,14 @@ static void put_line(struct page *page, const struct profile *profile, struct wr
     g_autofree char *name = line_name(profile, writers);
     page_end_line(page);
     page_put(page, STYLE_STRONG, name);
-    page_printf(page, STYLE_PLAIN, "  about %s writes by %zu threads to the line at 0x%" PRIx64,
-                figure_brief(writers.writes).text, writers.threads,
-                profile->shared_lines.items[writers.first->line].address);
+    g_autofree char *summary = g_strdup_printf("  about %s writes by %zu threads to the line at 0x%" PRIx64,
+                                               figure_brief(writers.writes).text, writers.threads,
+                                               profile->shared_lines.items[writers.first->line].address);
+    if (page->width && page->column + text_width(summary) > page->width)
+        page_end_line(page);
+    page_put(page, STYLE_PLAIN, summary);
     page_end_line(page);
-    g_auto(Table) table = {0};
+    g_auto(Table) table = {.always_abbreviates = true};
     table_add_column(&table, COLUMN_NUMBER, "writes");
     table_add_column(&table, COLUMN_NUMBER, "tid");
     table_add_column(&table, COLUMN_NUMBER, "bytes");

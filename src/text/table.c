@@ -1,9 +1,14 @@
 #include "text/table.h"
 
+#include "base/function_name.h"
+
+#include <string.h>
+
 enum {
     GAP = 2,
     NARROWEST_NAME = 8,
     COMFORTABLE_NAME = 20,
+    DEEPEST_FOLD = 2,
     WIDEST_PADDING = 60, /* without a terminal, a longer name pushes its own row along and no other */
 };
 
@@ -57,17 +62,40 @@ static void fit(struct table *table, size_t room)
             table->columns.items[i].width = MIN(table->columns.items[i].width, cap);
 }
 
-static void put_cell(struct page *page, const struct table_column *column, struct table_cell cell)
+/* Gives up arguments and then outer scopes, since the end of a name says most. Indentation stays. */
+static char *abbreviate(const char *name, size_t width)
 {
+    char *text = g_strdup(name);
+    for (unsigned depth = DEEPEST_FOLD + 1; depth-- && text_width(text) > width;) {
+        g_free(text);
+        text = function_name_fold(name, depth);
+    }
+    g_autofree char *folded = g_strdup(text);
+    int indent = (int)strspn(folded, " ");
+    for (const char *scope = folded; text_width(text) > width && (scope = strstr(scope, "::"));) {
+        scope += 2;
+        g_free(text);
+        text = g_strdup_printf("%*s…%s", indent, "", scope);
+    }
+    return text;
+}
+
+static void put_cell(struct page *page, const struct table *table, size_t index, struct table_cell cell)
+{
+    const struct table_column *column = &table->columns.items[index];
     if (!column->used)
         return;
     size_t end = page->column + column->width;
-    if (column->kind == COLUMN_NUMBER)
+    if (column->kind == COLUMN_NUMBER) {
         page_put_right(page, cell.style, cell.text, column->width);
-    else if (page->width)
+    } else if (column->kind == COLUMN_NAME && (page->width || table->always_abbreviates)) {
+        g_autofree char *brief = abbreviate(cell.text, column->width);
+        page_put_left(page, cell.style, brief, column->width);
+    } else if (page->width) {
         page_put_left(page, cell.style, cell.text, column->width);
-    else
+    } else {
         page_put(page, cell.style, cell.text);
+    }
     page_skip_to(page, end);
     page_skip(page, GAP);
 }
@@ -79,12 +107,11 @@ void table_put(struct table *table, struct page *page)
         return;
     fit(table, page->width);
     for (size_t i = 0; i < columns; i++)
-        put_cell(page, &table->columns.items[i],
-                 (struct table_cell){table->columns.items[i].title, STYLE_FAINT});
+        put_cell(page, table, i, (struct table_cell){table->columns.items[i].title, STYLE_FAINT});
     page_end_line(page);
     for (size_t row = 0; row < table->cells.count; row += columns) {
         for (size_t i = 0; i < columns; i++)
-            put_cell(page, &table->columns.items[i], table->cells.items[row + i]);
+            put_cell(page, table, i, table->cells.items[row + i]);
         page_end_line(page);
     }
 }

@@ -27,6 +27,7 @@ struct table {
     ARRAY(struct table_column) columns;
     ARRAY(struct table_cell) cells;
     GStringChunk *strings;
+    bool always_abbreviates; /* long names are shortened even without a terminal */
 };
 
 void table_add_column(struct table *table, enum column_kind kind, const char *title);

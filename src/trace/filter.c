@@ -1,5 +1,7 @@
 #include "trace/filter.h"
 
+#include "base/function_name.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -20,11 +22,12 @@ void filter_clear(struct filter *filter)
     g_hash_table_unref(filter->gaps);
 }
 
-static bool matches_either(char *const *globs, const char *name, const char *short_name)
+static bool matches_any(char *const *globs, char *const *names)
 {
     for (char *const *glob = globs; glob && *glob; glob++)
-        if (strcmp(*glob, name) == 0 || fnmatch(*glob, name, 0) == 0 || fnmatch(*glob, short_name, 0) == 0)
-            return true;
+        for (char *const *name = names; *name; name++)
+            if (strcmp(*glob, *name) == 0 || fnmatch(*glob, *name, 0) == 0)
+                return true;
     return !globs;
 }
 
@@ -32,11 +35,9 @@ static bool is_chosen(const struct trace_selection *selection, struct trace_plac
 {
     if (place->verdict == VERDICT_OPEN) {
         g_autofree char *file = g_path_get_basename(place->object);
-        const char *parameters = strrchr(place->function, '(');
-        g_autofree char *bare =
-            parameters ? g_strndup(place->function, (size_t)(parameters - place->function)) : NULL;
-        bool matches = matches_either(selection->objects, place->object, file) &&
-                       matches_either(selection->functions, place->function, bare ? bare : place->function);
+        g_auto(GStrv) forms = function_name_forms(place->function);
+        bool matches = matches_any(selection->objects, (char *[]){(char *)place->object, file, NULL}) &&
+                       matches_any(selection->functions, forms);
         place->verdict = matches ? VERDICT_CHOSEN : VERDICT_LEFT_OUT;
     }
     return place->verdict == VERDICT_CHOSEN;

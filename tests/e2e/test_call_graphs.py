@@ -110,11 +110,26 @@ def test_only_counts_inside_matching_functions(reckon, program, shape):
 
 @pytest.mark.parametrize(
     "glob, flops",
-    [("geo::area", 11), ("geo::area<long>", 10), ("int geo::area<int>(int)", 1), ("geo::*::operator()", 100)],
+    [
+        ("geo::area", 11),
+        ("area", 11),
+        ("geo::area<long>", 10),
+        ("int geo::area<int>(int)", 1),
+        ("geo::*::operator()", 100),
+        ("shape::operator(),area<int>", 101),
+    ],
 )
-def test_only_takes_full_and_short_names(reckon, program, glob, flops):
+def test_only_and_trace_take_full_and_short_names(reckon, program, glob, flops):
     reckon("record", "--only", glob, "--", program("calls/names.cc"))
     assert reckon.json("report")["totals"]["flops"] == flops
+    traced = reckon("trace", "--format", "lackey", "--function", glob, "--", program("calls/names.cc")).stderr
+    assert traced.count("\nI ") > flops
+
+
+def test_a_misspelt_short_name_gets_a_suggestion(reckon, program):
+    reckon.record(program("calls/names.cc"))
+    assert "did you mean 'area'" in reckon("annotate", "aera", status=2).stderr
+    assert "did you mean 'geo::area'" in reckon("annotate", "geo::aera", status=2).stderr
 
 
 def test_only_regions_is_refused_with_a_call_graph(reckon):

@@ -1,5 +1,6 @@
 #include "cli/collect/collection.h"
 
+#include "base/function_name.h"
 #include "calls/consumer.h"
 #include "cli/collect/origin.h"
 #include "cli/io/next_step.h"
@@ -30,7 +31,7 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
              "--only-regions goes with neither -g nor --only; name functions with --only");
         return NULL;
     }
-    g_auto(GStrv) only = flags->only ? calls_split_globs(flags->only) : NULL;
+    g_auto(GStrv) only = flags->only ? function_names_split(flags->only) : NULL;
     struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL,
                                    flags->only_regions};
     g_autoptr(CallsConsumer) calls = flags->call_graph || only ? calls_consumer_new(&wanted) : NULL;

@@ -38,6 +38,32 @@ static void tables_fit_any_width(void **state)
     }
 }
 
+static void long_names_keep_their_ends_and_their_columns(void **state)
+{
+    (void)state;
+    const char *name = " ns::Counters<int, std::vector<double, std::allocator<double> > >::bump(int, long)";
+    static const struct {
+        size_t width;
+        const char *row;
+    } cases[] = {
+        {0, " ns::Counters<int, std::vector<…> >::bump(int, long)          x.cc"},
+        {32, " ns::Counters<…>::bump(…)   x.cc"},
+        {16, " …bump(…)   x.cc"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Page) page = {.text = g_string_new(NULL), .width = cases[i].width};
+        g_auto(Table) table = {.always_abbreviates = true};
+        table_add_column(&table, COLUMN_NAME, "function");
+        table_add_column(&table, COLUMN_NAME, "file");
+        table_add_cell(&table, STYLE_PLAIN, name);
+        table_add_cell(&table, STYLE_PLAIN, "x.cc");
+        table_put(&table, &page);
+        g_auto(GStrv) lines = g_strsplit(page.text->str, "\n", -1);
+        assert_string_equal(lines[1], cases[i].row);
+        assert_int_equal(text_width(lines[0]), text_width(lines[1]));
+    }
+}
+
 static void figures_never_round_to_nothing_or_everything(void **state)
 {
     (void)state;
@@ -55,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(tables_fit_any_width),
+        cmocka_unit_test(long_names_keep_their_ends_and_their_columns),
         cmocka_unit_test(figures_never_round_to_nothing_or_everything),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

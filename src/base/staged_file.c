@@ -21,6 +21,7 @@ struct staged_file {
     char *name;      /* within the directory */
     char *temporary; /* the name before the rename */
     bool temporary_exists;
+    mode_t mode;
 };
 
 /* Where a file written to `path` belongs, or NULL when a link stands for a descriptor (/dev/stdout). */
@@ -44,7 +45,7 @@ static char *follow_links(const char *path)
 static bool create_temporary(struct staged_file *staged)
 {
     staged->file =
-        openat(staged->directory, staged->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        openat(staged->directory, staged->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, staged->mode);
     staged->temporary_exists = staged->file >= 0;
     return staged->temporary_exists;
 }
@@ -79,7 +80,9 @@ static bool open_beside(struct staged_file *staged, const char *target, const st
     staged->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (staged->directory < 0 || (existing && !may_replace(staged, existing)))
         return false;
-    staged->file = openat(staged->directory, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600);
+    if (existing)
+        staged->mode &= existing->st_mode | S_IRWXU;
+    staged->file = openat(staged->directory, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, staged->mode);
     if (staged->file >= 0)
         return true;
     if (!create_temporary(staged))
@@ -102,10 +105,10 @@ static bool open_destination(struct staged_file *staged, const char *path)
     return staged->file >= 0;
 }
 
-struct staged_file *staged_file_open(const char *path)
+struct staged_file *staged_file_open(const char *path, mode_t mode)
 {
     g_autoptr(StagedFile) staged = g_new(struct staged_file, 1);
-    *staged = (struct staged_file){.file = -1, .directory = -1};
+    *staged = (struct staged_file){.file = -1, .directory = -1, .mode = mode};
     return open_destination(staged, path) ? g_steal_pointer(&staged) : NULL;
 }
 

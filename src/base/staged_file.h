@@ -1,14 +1,18 @@
 /*
- * A private file that appears whole or not at all. Until the commit succeeds, an earlier file at the path is
+ * A file that appears whole or not at all. Until the commit succeeds, an earlier file at the path is
  * untouched and no new one is visible. Devices and pipes are written directly. Failures set errno.
  */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
-/* Fails if the commit would, as far as that can be foreseen. Its descriptors are closed on exec. */
-struct staged_file *staged_file_open(const char *path);
+/*
+ * Fails if the commit would, as far as that can be foreseen. Its descriptors are closed on exec. The file
+ * gets `mode`, less the umask and less what an earlier file denied to others.
+ */
+struct staged_file *staged_file_open(const char *path, mode_t mode);
 
 /* Writes the pieces in order and gives the file its name. Call it at most once. */
 bool staged_file_commit(struct staged_file *staged, GBytes *const *pieces, size_t count);

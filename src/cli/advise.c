@@ -17,7 +17,7 @@ static int advise_main(int argc, char **argv, GError **error)
         {0},
     };
     char **operands = options_parse(&advise_command, options, argc, argv, error);
-    if (!operands || !options_limit_operands(&advise_command, operands, 0, error))
+    if (!operands || !input_refuse_operands(&advise_command, operands, error))
         return 0;
     g_autoptr(Profile) profile = input_read(path, error);
     if (!profile)

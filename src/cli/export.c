@@ -12,15 +12,16 @@ struct format {
     const char *pattern; /* of the file names that imply it */
     bool (*write)(GString *out, const struct export_request *request, GError **error);
     bool binary;
+    bool is_private; /* it holds code or addresses */
 };
 
 static const struct format formats[] = {
-    {"html", "*.html", .write = export_html},
+    {"html", "*.html", .write = export_html, .is_private = true},
     {"svg", "*.svg", .write = export_svg},
     {"folded", "*.folded", .write = export_folded},
-    {"pprof", "*.pb.gz", .write = export_pprof, .binary = true},
+    {"pprof", "*.pb.gz", .write = export_pprof, .is_private = true, .binary = true},
     {"firefox", "*.json", .write = export_firefox},
-    {"callgrind", "*callgrind*", .write = export_callgrind},
+    {"callgrind", "*callgrind*", .write = export_callgrind, .is_private = true},
     {"cachegrind", "*cachegrind*", .write = export_cachegrind},
 };
 
@@ -100,7 +101,7 @@ static int export_main(int argc, char **argv, GError **error)
         {0},
     };
     char **operands = options_parse(&export_command, options, argc, argv, error);
-    if (!operands || !options_limit_operands(&export_command, operands, 0, error))
+    if (!operands || !input_refuse_operands(&export_command, operands, error))
         return 0;
     if (g_strcmp0(path, "-") == 0)
         path = NULL;
@@ -114,7 +115,7 @@ static int export_main(int argc, char **argv, GError **error)
     struct export_request request = {.profile = profile, .baseline = baseline};
     g_autoptr(GString) text = g_string_new(NULL);
     if (profile && select_events(&request, events, error) && format->write(text, &request, error))
-        output_save(path, text, error);
+        output_save(path, format->is_private ? 0600 : 0666, text, error);
     return 0;
 }
 

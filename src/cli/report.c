@@ -52,7 +52,7 @@ static int report_main(int argc, char **argv, GError **error)
     char **operands = options_parse(&report_command, options, argc, argv, error);
     enum breakdown_key key = BY_FUNCTION;
     bool by_sharing = g_str_equal(key_name, "sharing");
-    if (!operands || !options_limit_operands(&report_command, operands, 0, error) ||
+    if (!operands || !input_refuse_operands(&report_command, operands, error) ||
         !(by_sharing || breakdown_key_parse(key_name, &key, error)))
         return 0;
     if (call_views_chosen(&calls) + (key != BY_FUNCTION || by_sharing) > 1)
@@ -68,6 +68,8 @@ static int report_main(int argc, char **argv, GError **error)
     if (key == BY_REGION && !profile->regions.count)
         output_message(STYLE_WARNING, "the profile has no regions; a program names them with libreckon, and "
                                       "'reckon record --exact' collects them");
+    if (key == BY_RANK && !profile->parts.count)
+        return fail(error, ERROR_USAGE, "the profile is of one run; 'reckon merge' makes one with ranks");
     if (by_sharing)
         return report_sharing(profile, top, json, error);
     g_auto(Page) page = page_for(STDOUT_FILENO);

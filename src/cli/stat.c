@@ -124,8 +124,7 @@ static bool choose_policy(struct counting *counting, const struct stat_flags *fl
         policy->no_engine = "the engine gives totals only, without -I";
     if (policy->no_engine && (policy->exact || policy->simulate))
         return fail(error, ERROR_USAGE, "%s", policy->no_engine);
-    struct model unused;
-    return policy->simulate || simulation_flags_read(&engine->simulation, &unused, error);
+    return true;
 }
 
 static bool choose_usual_events(struct counting *counting, GError **error)

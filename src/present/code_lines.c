@@ -248,7 +248,10 @@ static void put_instruction(const struct layout *layout, const struct step *step
     instruction_format(&step->instruction, layout->view->style.syntax, text);
     if (instruction_is_direct(&step->instruction))
         append_target(layout, step, g_string_append_c(text, ' '));
-    align_operands(text);
+    if (step->instruction.bytes)
+        align_operands(text);
+    else
+        g_string_append_printf(text, " at %" PRIx64, step->instruction.address);
 
     page_skip_to(page, layout->code_column - 2);
     page_put_left(page, style, layout->view->style.jump_arrows ? arrow_of(step) : "", 2);

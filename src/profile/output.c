@@ -21,7 +21,7 @@ static bool fail_to_write(const char *path, GError **error)
 
 struct profile_output *profile_output_open(const char *path, GError **error)
 {
-    struct staged_file *file = staged_file_open(path);
+    struct staged_file *file = staged_file_open(path, 0600);
     if (!file) {
         fail_to_write(path, error);
         return NULL;

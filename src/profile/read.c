@@ -177,7 +177,7 @@ struct profile *profile_read_stream(FILE *stream, const char *name, GError **err
     if (read_header(stream, &cause) && read_tables(stream, profile, &cause) &&
         profile_validate(profile, &cause))
         return g_steal_pointer(&profile);
-    const char *remedy = cause->code == ERROR_DAMAGED       ? "; make a new one with `reckon record`"
+    const char *remedy = cause->code == ERROR_DAMAGED       ? "; make a new one with 'reckon record'"
                          : cause->code == ERROR_UNSUPPORTED ? "; use the reckon that wrote it, or a newer one"
                                                             : "";
     fail(error, cause->code, "cannot read the profile %s: %s%s", name, cause->message, remedy);
@@ -190,7 +190,7 @@ struct profile *profile_read(const char *path, GError **error)
     if (!stream) {
         int cause = errno;
         fail(error, ERROR_SYSTEM, "cannot read the profile %s: %s%s", path, g_strerror(cause),
-             cause == ENOENT ? "; make one with `reckon record`, or name another with -i" : "");
+             cause == ENOENT ? "; make one with 'reckon record', or name another with -i" : "");
         return NULL;
     }
     struct profile *profile = profile_read_stream(stream, path, error);

@@ -100,7 +100,7 @@ static const char *refusal_text(int cause, enum native_reason reason)
     case NATIVE_32_BIT:
         return "is a 32-bit program, and the engine runs only x86-64 code; rebuild it for 64 bits, or sample "
                "it "
-               "with `reckon record`";
+               "with 'reckon record'";
     case NATIVE_PRIVILEGED:
         return "gains privileges (setuid, setgid or file capabilities), which it cannot under the engine; "
                "run "

@@ -54,7 +54,7 @@ static bool replace_file(struct log *log, const char *path, const char *bytes, s
     close_file(log);
     g_hash_table_add(log->started, g_strdup(path));
     g_autoptr(GBytes) contents = g_bytes_new_static(bytes, size);
-    g_autoptr(StagedFile) file = staged_file_open(path);
+    g_autoptr(StagedFile) file = staged_file_open(path, 0600);
     return file && staged_file_commit(file, &contents, 1);
 }
 

@@ -182,11 +182,22 @@ def test_odd_paths(reckon, program, tmp_path, name):
         "valgrind --tool=callgrind --callgrind-out-file=out true",
         "merge -o out reckon.data",
         "export --format html -o out",
+        "export --format pprof -o out",
+        "export --format callgrind -o out",
     ],
 )
 def test_files_with_code_or_addresses_are_private(reckon, earlier, tmp_path, command):
     reckon(*command.split(), umask=0)
     assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("form", ["svg", "folded", "firefox", "cachegrind"])
+def test_exports_of_names_follow_the_umask_and_an_earlier_file(reckon, earlier, tmp_path, form):
+    reckon("export", "--format", form, "-o", "out", umask=0o002)
+    assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o664
+    (tmp_path / "out").chmod(0o640)
+    reckon("export", "--format", form, "-o", "out", umask=0)
+    assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o640
 
 
 @pytest.fixture

@@ -98,6 +98,8 @@ def test_stat_gives_a_reason_for_a_missing_event(reckon, program):
         ("report --top", 2, "needs"),
         ("report -e instrutcions", 2, "did you mean 'instructions'"),
         ("report -e task-clock", 2, "only a total"),
+        ("report reckon.data", 2, "'reckon report -i reckon.data'"),
+        ("report --by rank", 2, "reckon merge"),
         ("report -i absent.data", 2, "absent.data"),
         ("stat -e instrutcions true", 125, "did you mean 'instructions'"),
         ("stat -o absent/file true", 125, "absent/file"),

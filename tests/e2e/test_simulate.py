@@ -129,8 +129,13 @@ def test_output_names_the_model(reckon):
         ("--simulate --model z80", "unknown model 'z80'; use native"),
         ("--simulate --model cachegrind --L2 32768,8,64", "has no L2"),
         ("--exact --D1 32768,8,64", "add --simulate"),
+        ("-e task-clock --D1 32768,8,64", "add --simulate"),
     ],
 )
 def test_impossible_model_is_refused_before_the_program_runs(reckon, flags, complaint):
     assert complaint in reckon("stat", *flags.split(), "--", "touch", "ran", status=125).stderr
     assert not (reckon.directory / "ran").exists()
+
+
+def test_an_event_that_needs_the_model_takes_its_options(reckon):
+    assert "D1 16 KiB 4-way" in reckon("stat", "-e", "LLC-fetch-misses", "--D1", "16K,4,64", "true").stderr

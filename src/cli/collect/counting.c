@@ -52,7 +52,6 @@ static bool run_under_engine(struct counting *counting, struct totals *totals, G
     g_autoptr(Counters) counters = open_counters(counting, error);
     if (!counters)
         return false;
-    counting->engine.simulation.simulate = counting->plan.simulate;
     counters_start(counters);
     int64_t start = g_get_monotonic_time();
     g_autoptr(Profile) profile = collect_totals(&counting->engine, counting->command, error);
@@ -120,6 +119,11 @@ bool counting_run(struct counting *counting, struct totals *totals, GError **err
     bool first = !counting->plan.steps.count;
     if (first)
         counting->plan = plan_make(&counting->events, counting->policy);
+    counting->engine.simulation.simulate = counting->plan.simulate;
+    struct model unused;
+    if (first && !counting->plan.engine &&
+        !simulation_flags_read(&counting->engine.simulation, &unused, error))
+        return false;
     if (!counting->plan.engine)
         return run_natively(counting, totals, error);
     if (run_under_engine(counting, totals, error))

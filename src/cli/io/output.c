@@ -35,12 +35,12 @@ static bool fail_on(const char *path, GError **error)
                 g_strerror(errno));
 }
 
-bool output_save(const char *path, const GString *text, GError **error)
+bool output_save(const char *path, mode_t mode, const GString *text, GError **error)
 {
     if (!path)
         return output_write(STDOUT_FILENO, text, error);
     g_autoptr(GBytes) bytes = g_bytes_new_static(text->str, text->len);
-    g_autoptr(StagedFile) file = staged_file_open(path);
+    g_autoptr(StagedFile) file = staged_file_open(path, mode);
     return (file && staged_file_commit(file, &bytes, 1)) || errno == EPIPE || fail_on(path, error);
 }
 

@@ -9,8 +9,8 @@
 /* A reader that has gone away, as `head` does, is no failure. */
 bool output_write(int descriptor, const GString *text, GError **error);
 
-/* Writes a file that holds code or addresses: privately, and whole or not at all. NULL is standard output. */
-bool output_save(const char *path, const GString *text, GError **error);
+/* Writes a file whole or not at all. NULL is standard output. */
+bool output_save(const char *path, mode_t mode, const GString *text, GError **error);
 
 /* One line on standard error, after "reckon: " in `style`. */
 void output_message(enum style style, const char *format, ...) G_GNUC_PRINTF(2, 3);

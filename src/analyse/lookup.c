@@ -108,7 +108,9 @@ static void fail_unmatched(const struct breakdown *functions, const char *query,
     bool has_short = suggestions.count;
     for (size_t i = 0; !has_short && i < functions->rows.count; i++)
         suggestions_offer(&suggestions, functions->rows.items[i].name);
-    g_autofree char *hint = suggestions_phrase(&suggestions, "; 'reckon report' lists those that did");
+    g_autofree char *hint = suggestions_phrase(&suggestions, g_str_has_suffix(query, ".data")
+                                                                 ? "; name a profile with -i"
+                                                                 : "; 'reckon report' lists those that did");
     fail(error, ERROR_USAGE, "no function named '%s' ran%s", query, hint);
 }
 

@@ -54,6 +54,8 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
     if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp)
         return fail(error, ERROR_USAGE,
                     "--isa, --clean-env, --no-children and --lwp need the engine; add --exact");
+    if (!simulation_flags_check_unused(&engine->simulation, error))
+        return 0;
     g_autoptr(Profile) profile = collect_samples(sampling, events, call_graph, command, path, error);
     if (profile && !quiet)
         print_outcome(profile, path);

@@ -147,6 +147,6 @@ struct binary *shelf_take(struct shelf *shelf, const struct profile_object *obje
         close(descriptor);
     if (unchanged)
         return g_steal_pointer(&binary);
-    fail(error, ERROR_DAMAGED, "changed after the program had loaded it");
+    fail(error, ERROR_DAMAGED, "is no longer the file that the program loaded");
     return NULL;
 }

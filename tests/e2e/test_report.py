@@ -99,6 +99,8 @@ def test_stat_gives_a_reason_for_a_missing_event(reckon, program):
         ("report -e instrutcions", 2, "did you mean 'instructions'"),
         ("report -e task-clock", 2, "only a total"),
         ("report reckon.data", 2, "'reckon report -i reckon.data'"),
+        ("annotate other.data", 2, "name a profile with -i"),
+        ("record --D1 32K,8,64 true", 125, "add --simulate"),
         ("report --by rank", 2, "reckon merge"),
         ("report -i absent.data", 2, "absent.data"),
         ("stat -e instrutcions true", 125, "did you mean 'instructions'"),

@@ -120,12 +120,9 @@ bool counting_run(struct counting *counting, struct totals *totals, GError **err
     if (first)
         counting->plan = plan_make(&counting->events, counting->policy);
     counting->engine.simulation.simulate = counting->plan.simulate;
-    struct model unused;
-    if (first && !counting->plan.engine &&
-        !simulation_flags_read(&counting->engine.simulation, &unused, error))
-        return false;
     if (!counting->plan.engine)
-        return run_natively(counting, totals, error);
+        return (!first || simulation_flags_check_unused(&counting->engine.simulation, error)) &&
+               run_natively(counting, totals, error);
     if (run_under_engine(counting, totals, error))
         return true;
     if (!first || counting->policy.exact || counting->policy.simulate ||

@@ -29,3 +29,6 @@ struct simulation_flags {
 
 /* Checks the flags, and chooses the model if they ask for a simulation. */
 bool simulation_flags_read(const struct simulation_flags *flags, struct model *model, GError **error);
+
+/* For a run without a simulation: fails if the flags shape one. */
+bool simulation_flags_check_unused(const struct simulation_flags *flags, GError **error);

@@ -154,7 +154,7 @@ def test_a_replaced_binary_never_lends_its_names(reckon, recorder, program, tmp_
     report = reckon.json("report")
     names = {row["name"] for row in report["rows"]}
     assert "impostor" not in names
-    assert "walk" in names or any(re.search("/one (changed|could not)", notice) for notice in report["notices"])
+    assert "walk" in names or any(re.search("/one (is no|could not)", notice) for notice in report["notices"])
 
 
 @pytest.mark.parametrize("name", ["a b/it's \"é\" 日本", os.fsdecode(b"latin \xe9/-line\nbreak")])

@@ -6,6 +6,7 @@
 
 static struct total from_engine(const struct profile *profile, const char *name)
 {
+    g_assert(profile); /* only a run under the engine has steps that ask it */
     uint32_t index = profile_find_event(profile, name);
     if (index == PROFILE_NONE)
         return (struct total){.note = "the engine did not count it in this run"};

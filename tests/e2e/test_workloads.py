@@ -4,18 +4,23 @@ import hashlib
 import shlex
 
 import pytest
+from driver import ENGINE_MODES
 
 from bench.catalogue import WORKLOADS, prepare
 
 
-@pytest.mark.parametrize(
-    "workload", [pytest.param(w, id=w.name, marks=[] if w.in_mean else pytest.mark.software) for w in WORKLOADS]
-)
-def test_output_is_native(reckon, mode, workload):
+def case(mode, workload):
+    is_quick = workload.in_mean and mode in ("exact", "timed") or workload.name == "xz"
+    marks = [] if is_quick else [pytest.mark.software]
+    return pytest.param(ENGINE_MODES[mode], workload, id=f"{mode}-{workload.name}", marks=marks)
+
+
+@pytest.mark.parametrize("arguments, workload", [case(mode, w) for mode in ENGINE_MODES for w in WORKLOADS])
+def test_output_is_native(reckon, arguments, workload):
     def digest(*prefix):
         result = reckon.native(*prefix, *shlex.split(workload.command), text=False, env={"LC_ALL": "C"}, timeout=600)
         return hashlib.sha256(result.stdout).hexdigest()
 
     prepare(workload, reckon.directory)
-    assert digest(reckon.path, *mode, "--") == digest()
+    assert digest(reckon.path, *arguments, "--") == digest()
     assert reckon.json("report", "--top", 1)["totals"]["instructions"] > 0

@@ -87,6 +87,8 @@ void builder_advance_counter(struct builder *builder)
 
 struct exit *builder_exit(struct builder *builder, unsigned opcode, enum entry_kind kind, uint64_t target)
 {
+    if (builder->stream && kind == ENTRY_JUMP && !builder->r11_is_cursor)
+        emit_load_slot(&builder->at, X86_R11, SLOT_CURSOR);
     unsigned opcode_size = opcode > UINT8_MAX ? 2 : 1;
     bool can_fault = opcode == OPCODE_CALL || opcode == OPCODE_XBEGIN;
     if (builder_align_displacement(builder, opcode_size) && can_fault)

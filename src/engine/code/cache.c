@@ -146,7 +146,7 @@ static void attach(struct exit *exit, struct fragment *fragment)
 {
     exit->link = fragment->incoming;
     fragment->incoming = (uint32_t)(exit - cache_exit(0));
-    patch_displacement(cache_address(exit->site), cache_address(fragment->entry));
+    patch_displacement(cache_address(exit->site), cache_address(fragment->entry + fragment->linked));
 }
 
 void cache_link(struct exit *exit, struct fragment *fragment)

@@ -55,6 +55,7 @@ struct fragment {
     uint8_t check;      /* from the entry to the jump that refuses a table's target */
     uint8_t check_byte; /* the one before that jump, while the fragment lives */
     uint8_t body;       /* from the entry to where the engine resumes */
+    uint8_t linked;     /* from the entry to where linked exits arrive */
     uint8_t kind;
     uint8_t call_length; /* of the original */
     uint8_t watch : 2;

@@ -2,6 +2,11 @@
 
 #include "engine/code/variable_work.h"
 
+/* The ring was last touched by the reader's core, and stores would wait for its lines one by one. */
+enum {
+    WRITE_AHEAD = 2048
+};
+
 /* r11 points at the record throughout, so a full chunk can be exchanged at any of these stores. */
 static void load_cursor(struct builder *builder)
 {
@@ -89,12 +94,23 @@ void recording_emit_after(struct builder *builder)
     }
 }
 
-void recording_emit_commit(struct builder *builder)
+void recording_emit_entry(struct builder *builder)
+{
+    load_cursor(builder);
+    builder->fragment->linked = (uint8_t)(cache_offset(builder->at) - builder->fragment->entry);
+}
+
+void recording_emit_commit(struct builder *builder, const struct x86_instruction *closing)
 {
     load_cursor(builder);
     emit_bytes(&builder->at, "\x41\xc7\x03", 3); /* movl $block, (%r11) */
     emit_32(&builder->at, builder->block_counter);
-    emit_store_slot(&builder->at, X86_R11, SLOT_LAST_RECORD);
+    if (closing && recording_notes_start(closing))
+        emit_store_slot(&builder->at, X86_R11, SLOT_LAST_RECORD);
+    if (builder->record_size > 2 * sizeof(uint64_t)) {
+        emit_bytes(&builder->at, "\x41\x0f\x0d\x8b", 4); /* prefetchw distance(%r11) */
+        emit_32(&builder->at, WRITE_AHEAD);
+    }
     emit_based(&builder->at, OPCODE_LEA, X86_R11, X86_R11, (int32_t)builder->record_size);
     emit_store_slot(&builder->at, X86_R11, SLOT_CURSOR);
     builder->committed = true;

@@ -2,6 +2,7 @@
 
 #include "engine/code/emit.h"
 #include "engine/code/paths.h"
+#include "engine/code/recording.h"
 #include "engine/code/variable_work.h"
 #include "engine/lwp/tally.h"
 #include "engine/runtime/journal_writer.h"
@@ -131,8 +132,11 @@ static void settle_stream(struct thread *thread, const struct journal_fragment *
         if (thread->stop.offset == source->size)
             return;
         /* A call's code is shared, so this may be another fragment's record. */
-        size = stream->cursor - thread->last_record;
-        stream->cursor = thread->last_record;
+        bool is_noted = recording_notes_start(&position->instruction);
+        if (is_noted && !thread->last_record)
+            return;
+        size = is_noted ? stream->cursor - thread->last_record : record_size(source, position->block_start);
+        stream->cursor -= size;
         memcpy(record, (const void *)stream->cursor, size);
     } else {
         if (thread->stop.offset == position->block_start &&

@@ -136,7 +136,7 @@ static void emit_piece(struct builder *builder, const struct section *section, s
     builder_count(builder);
     recording_before(builder, &instruction);
     if (instruction.form->kind > X86_STRING)
-        recording_close_block(builder);
+        recording_close_block(builder, &instruction);
     if (journal_has_own_counter(&instruction))
         variable_work_emit(builder, &instruction);
     else if (instruction.form->kind <= X86_STRING)
@@ -155,7 +155,7 @@ static void emit_piece(struct builder *builder, const struct section *section, s
     if (x86_is_conditional(&instruction))
         builder_begin_block(builder);
     if (!builder->committed)
-        recording_close_block(builder);
+        recording_close_block(builder, NULL);
 }
 
 bool rseq_emit_section(struct builder *builder, size_t available)

@@ -153,7 +153,7 @@ static void emit_body(struct builder *builder, const struct source *source)
             builder->offset += instruction.length;
             continue;
         }
-        recording_close_block(builder);
+        recording_close_block(builder, &instruction);
         if (!x86_is_conditional(&instruction)) {
             instruction_emit_last(builder, &instruction);
             return;
@@ -163,7 +163,7 @@ static void emit_body(struct builder *builder, const struct source *source)
         builder_begin_block(builder);
         blocks++;
     }
-    recording_close_block(builder);
+    recording_close_block(builder, NULL);
     builder_mark(builder, 0);
     builder_jump(builder, OPCODE_JUMP, builder_pc(builder));
 }
@@ -176,6 +176,8 @@ static struct fragment *build(uint64_t address, enum entry_kind kind, const stru
     struct fragment *fragment = builder.fragment;
     fragment->watch = source->watch;
     transfer_emit_entry(&builder);
+    if (builder.stream && kind == ENTRY_JUMP)
+        recording_emit_entry(&builder);
     fragment->revivable = !rseq_starts_at(address) || !rseq_emit_section(&builder, source->size);
     if (fragment->revivable) {
         if (source->watch == WATCH_BYTES)

@@ -34,6 +34,7 @@ void stream_flush(struct thread *thread)
     struct stream_state *stream = &thread_record(thread)->stream;
     stream->sizes[stream->published % STREAM_CHUNK_COUNT] = (uint32_t)(stream->cursor - stream->chunk_start);
     stream->cursor = stream->chunk_start;
+    thread->last_record = 0;
     stream->published++;
     arena_header->stream_news++;
     sys(SYS_futex, &arena_header->stream_news, FUTEX_WAKE, INT32_MAX);
@@ -63,6 +64,7 @@ void stream_mark(struct thread *thread, enum stream_marker_type type, const uint
     struct stream_marker *marker = stream_reserve(thread, size);
     marker->type = STREAM_MARKER | type;
     marker->size = (uint32_t)size;
+    thread->last_record = 0;
     memcpy(marker + 1, values, count * sizeof *values);
     stream_advance(thread, size);
 }

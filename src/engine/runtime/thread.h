@@ -78,7 +78,7 @@ struct thread {
     struct thread *self;
     uint64_t guest_gs;
     uint64_t rseq_field;  /* the address of the registered rseq_cs */
-    uint64_t last_record; /* in the stream, for when a signal takes its last instruction back */
+    uint64_t last_record; /* in the stream, while a signal can still take its last instruction back */
     uint32_t exit;
     volatile uint32_t signal_pending;
 

@@ -48,9 +48,9 @@ static void check_distrusted(const char *command, bool prefetch, const char *not
 static void test_changed_file_is_not_trusted(void **state)
 {
     (void)state;
-    check_distrusted("cat /bin/sh >program", true, "program changed");
-    check_distrusted(": >program", true, "program changed");
-    check_distrusted("gcc -O0 -g sample.c -o program", false, "program changed");
+    check_distrusted("cat /bin/sh >program", true, "program is no longer");
+    check_distrusted(": >program", true, "program is no longer");
+    check_distrusted("gcc -O0 -g sample.c -o program", false, "program is no longer");
     check_distrusted("rm program", false, "No such file");
     check_distrusted("rm program; mkfifo program", false, "could not be read");
 }

@@ -177,9 +177,10 @@ static int carry_out(const struct request *request, char **command, GError **err
              "name either a program to run or a trace to --read, as in 'reckon trace -- ls'");
     if (*error || !read_request(request, &options, error) || !open_output(request, &file, &options, error))
         return 0;
-    if (!request->input)
+    const char *input = request->input;
+    if (!input)
         return trace_program(request, command, &options, &file, error);
-    read_trace(request->input, &options, &file, error);
+    read_trace(input, &options, &file, error);
     return 0;
 }
 

@@ -22,7 +22,8 @@ static bool happens_in_kernel(const struct perf_event_attr *attr)
 {
     return attr->type == PERF_TYPE_TRACEPOINT ||
            (attr->type == PERF_TYPE_SOFTWARE &&
-            (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr->config == PERF_COUNT_SW_CPU_MIGRATIONS));
+            (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+             attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
 /* Other PMUs than the cores', such as msr, cannot tell the modes apart. */

@@ -124,8 +124,8 @@ void summary_put(struct page *page, const struct profile *profile, const struct 
         FEWEST_LINES = 10
     }; /* three blank, two headings, the next steps and the prompt */
     size_t height = page->height ? MAX(page->height, LOWEST_HEIGHT) : HEIGHT_IN_A_FILE;
+    put_run_heading(page, profile); /* in a log, each note stays on one line */
     page->width = page->width ? page->width : WIDTH_IN_A_FILE;
-    put_run_heading(page, profile);
     for (enum event_source source = SOURCE_SIMULATED; source > SOURCE_MISSING; source--)
         put_totals(page, profile, source);
     page_end_line(page);

@@ -132,8 +132,8 @@ def test_a_misspelt_short_name_gets_a_suggestion(reckon, program):
     assert "did you mean 'geo::area'" in reckon("annotate", "geo::aera", status=2).stderr
 
 
-def test_only_regions_is_refused_with_a_call_graph(reckon):
-    assert "neither -g nor --only" in reckon("record", "-g", "--only-regions", "true", status=125).stderr
+def test_only_regions_is_refused_with_only(reckon):
+    assert "does not go with --only" in reckon("record", "--only=main", "--only-regions", "true", status=125).stderr
 
 
 def test_only_says_when_nothing_matches(reckon):

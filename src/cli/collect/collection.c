@@ -26,10 +26,6 @@ static struct profile *run_engine(const struct engine_flags *flags, struct engin
     struct simulator_options simulator = {.finds_patterns = !options->totals_only};
     if (!simulation_flags_read(&flags->simulation, &simulator.model, error))
         return NULL;
-    if (flags->only_regions && flags->only) {
-        fail(error, ERROR_USAGE, "--only-regions does not go with --only; choose regions or functions");
-        return NULL;
-    }
     g_auto(GStrv) only = flags->only ? function_names_split(flags->only) : NULL;
     struct calls_options wanted = {flags->call_graph, only, flags->simulation.simulate ? &simulator : NULL,
                                    flags->only_regions};

@@ -21,11 +21,6 @@ enum {
 
 static struct route route;
 
-static uint64_t count_of(uint32_t counter)
-{
-    return *thread_counter(current_thread(), counter);
-}
-
 /* The ordinary landing of the route's closing call, if that should move behind it. */
 static struct fragment *warm_landing(void)
 {

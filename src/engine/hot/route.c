@@ -33,11 +33,6 @@ void route_shun(uint64_t pc)
     map_set(&shunned, pc, 1);
 }
 
-static uint64_t count_of(uint32_t counter)
-{
-    return *thread_counter(current_thread(), counter);
-}
-
 static struct fragment *find_kind(uint64_t address, enum entry_kind kind)
 {
     struct fragment *origin = origin_of(cache_find(address, kind));

@@ -41,6 +41,11 @@ struct route {
     unsigned count;
 };
 
+static inline uint64_t count_of(uint32_t counter)
+{
+    return *thread_counter(current_thread(), counter);
+}
+
 /* The live ordinary fragment that hot code may follow to an address, or NULL. */
 struct fragment *route_find_origin(uint64_t address, enum entry_kind kind);
 

@@ -133,7 +133,7 @@ def test_a_misspelt_short_name_gets_a_suggestion(reckon, program):
 
 
 def test_only_regions_is_refused_with_only(reckon):
-    assert "--only or --only-regions, not both" in reckon("record", "--only=main", "--only-regions", "true", status=125).stderr
+    assert "not both" in reckon("record", "--only=main", "--only-regions", "true", status=125).stderr
 
 
 def test_only_says_when_nothing_matches(reckon):

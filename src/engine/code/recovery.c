@@ -129,7 +129,7 @@ static void settle_stream(struct thread *thread, const struct journal_fragment *
     uint32_t record[STREAM_MAX_RECORD / sizeof(uint32_t)] = {position->block_counter};
     size_t size;
     if (thread->stop.mark_flags & MARK_COMMITTED) {
-        if (thread->stop.offset == source->size)
+        if (thread->stop.offset >= source->size)
             return;
         /* A call's code is shared, so this may be another fragment's record. */
         bool is_noted = recording_notes_start(&position->instruction);

@@ -11,7 +11,7 @@ enum {
     /* A sample costs up to 20 microseconds in a virtual machine, so a thread that has many gets fewer. */
     SHORTEST_PERIOD_NS = 300000,
     LONGEST_PERIOD_NS = 2000000,
-    PERIODS_IN_LIFE = 1024,
+    PERIODS_IN_LIFE = 384,
     /* A thread that has slept until this near its next sample takes it now. */
     SLACK_NS = 60000,
     FLAG_RESUME = 1 << 16, /* the processor sets it for a fault */

@@ -1,6 +1,8 @@
 """Each export, as its real consumer reads it, against the JSON of report."""
 
+import base64
 import collections
+import hashlib
 import json
 import os
 import re
@@ -15,6 +17,7 @@ from driver import TIMEOUT_SECONDS
 from recordings import HOSTILE_NAME_SHOWN, KINDS, record_workers, rename_grind
 
 FIREFOX_PROFILER = "@firefox-devtools/profiler-cli@0.10.0"
+FIREFOX_PROFILER_SHA512 = "f9fqdHh7B6ddQIYrwrEs4FE5D8BMOsXSorYF4NRFfwPaGikVBlhorBxHT7zrb6WMgJgKQYHC9kazkRjbItLx8Q=="
 SVG = "{http://www.w3.org/2000/svg}"
 FUNCTIONS = ("grind", "polish")
 
@@ -68,12 +71,19 @@ def costs_of(report, event, kind="self"):
 
 @pytest.fixture(scope="session")
 def profiler_cli(build_dir):
-    """The Firefox Profiler's own reader. Debian has no package of it."""
+    """The Firefox Profiler's own reader. Debian has no package of it; this one has no dependencies."""
     if not shutil.which("npm") or int(subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"])) < 20:
         pytest.skip("the Firefox Profiler's command line needs npm and Node.js 20")
     folder = build_dir / "npm" / os.environ.get("PYTEST_XDIST_WORKER", "main")
-    flags = ["--silent", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
-    subprocess.run(["npm", "install", *flags, "--prefix", folder, FIREFOX_PROFILER], check=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    archive = folder / (re.sub("[/@]", "-", FIREFOX_PROFILER[1:]) + ".tgz")
+    if not archive.exists():
+        flags = ["--silent", "--prefer-offline", "--fetch-retries=0", "--fetch-timeout=30000"]
+        if subprocess.run(["npm", "pack", *flags, FIREFOX_PROFILER], cwd=folder).returncode:
+            pytest.skip(f"npm cannot fetch {FIREFOX_PROFILER}")
+    assert base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode() == FIREFOX_PROFILER_SHA512
+    flags = ["--silent", "--offline", "--ignore-scripts", "--no-audit", "--no-fund"]
+    subprocess.run(["npm", "install", *flags, "--prefix", folder, archive], check=True)
     return folder / "node_modules/.bin/profiler-cli"
 
 

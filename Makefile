@@ -11,10 +11,12 @@ FUZZ_SECONDS ?= 600
 
 CLANG_TESTS = $(patsubst %,tests/e2e/test_%.py,transparency library lwp) -k "not (timed or trace or calls or sanitizers)"
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+# Only bash expands the tilde in PREFIX=~/DIR.
+FULL_PREFIX = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 NEED = @scripts/install-packages
 PYTEST = RECKON_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -n $(JOBS) $(PYTEST_FLAGS)
 
-.PHONY: all configure run install package test test-sanitize test-clang test-fresh test-repeat test-software \
+.PHONY: all configure run install uninstall package test test-sanitize test-clang test-fresh test-repeat test-software \
 	test-cpython test-system fuzzers test-fuzz fuzz lint format bench clean help
 .NOTPARALLEL:
 
@@ -28,9 +30,11 @@ configure:
 run: all ## Profile gzip as it compresses the C compiler
 	$(BUILD)/reckon run -- gzip -c "$$(gcc -print-prog-name=cc1)" >/dev/null
 
-# Only bash expands the tilde in PREFIX=~/DIR.
 install: all ## Install under PREFIX, which is /usr/local by default
-	umask 022 && cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+	umask 022 && cmake --install $(BUILD) --prefix "$(FULL_PREFIX)"
+
+uninstall: all ## Remove what install put under PREFIX
+	@scripts/uninstall $(BUILD) "$(FULL_PREFIX)"
 
 package: all ## Make a Debian package in build/
 	$(NEED) package

@@ -9,8 +9,14 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "unmodified program, without hardware counters or privileges. It also samples,\n"
   "traces and simulates. The package includes libreckon and its headers.")
 list(JOIN CPACK_DEBIAN_PACKAGE_DESCRIPTION "" CPACK_DEBIAN_PACKAGE_DESCRIPTION)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+# cpack's own shlibs file would list the 32-bit library a second time.
+set(control ${PROJECT_BINARY_DIR}/debian)
+file(WRITE ${control}/shlibs
+  "libreckon 0 reckon (>= ${PROJECT_VERSION})\nlibreckon-trace 1 reckon (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 # dpkg-shlibdeps finds the libraries that are linked, but not libpfm, which is loaded on demand.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -42,6 +42,19 @@ def test_it_does_its_main_job_wherever_it_is(installed, prefix, tmp_path):
     assert "summary:" in (tmp_path / "out").read_text()
 
 
+def test_uninstall_removes_its_own_files_and_no_others(reckon, build_dir, tmp_path):
+    prefix = tmp_path / "reckon" / "my prefix"
+    reckon.native("cmake", "--install", build_dir, "--prefix", prefix)
+    (prefix / "bin" / "other").touch()
+    (prefix / "share/doc/reckon/notes").touch()
+    reckon.native(ROOT / "scripts/uninstall", build_dir, "reckon/my prefix")
+    left = {str(path.relative_to(prefix)): path for path in prefix.rglob("*")}
+    assert {name for name, path in left.items() if not path.is_dir()} == {"bin/other", "share/doc/reckon/notes"}
+    assert {name for name in left if "reckon" in name} == {"share/doc/reckon", "share/doc/reckon/notes"}
+    assert "share/man/man1" in left
+    assert "not installed" in reckon.native(ROOT / "scripts/uninstall", build_dir, prefix, status=1).stderr
+
+
 def test_nothing_refers_to_the_checkout(prefix):
     files = {path: path.read_bytes() for path in prefix.rglob("*") if path.is_file()}
     if b"__asan_init" in files[prefix / "bin" / "reckon"]:
@@ -162,5 +175,8 @@ def test_the_debian_package(reckon, build_dir, tmp_path):
     assert {"libc6", "libdw1", "libpfm4"} <= set(re.findall(r"lib[\w.-]+?(?=t64|[ ,\n])", needed))
     reckon.native("dpkg-deb", "--extract", package, "root")
     for path in ("man/man1/reckon-run.1.gz", "zsh/vendor-completions/_reckon", "doc/reckon/copyright"):
-        assert (tmp_path / "root/usr/share" / path).exists()
+        assert (tmp_path / "root/usr/share" / path).exists() and not (tmp_path / "root/usr/share" / path).is_symlink()
+    shlibs = reckon.native("dpkg-deb", "--info", package, "shlibs").stdout
+    libraries = [path.name for path in (tmp_path / "root/usr/lib").glob("*.so.?")]
+    assert sorted("{}.so.{}".format(*line.split()) for line in shlibs.splitlines()) == sorted(libraries)
     assert "instructions" in reckon.native("root/usr/bin/reckon", "run", "--", "true").stderr

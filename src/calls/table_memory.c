@@ -1,7 +1,6 @@
 #include "calls/table_memory.h"
 
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,9 +13,7 @@ void *table_memory_renew(void *old, size_t kept, size_t size)
 {
     size_t unit = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     size_t units = (size + unit - 1) / unit;
-    char *table = aligned_alloc(unit, units * unit);
-    if (!table)
-        g_error("out of memory");
+    char *table = g_aligned_alloc(units, unit, unit);
     if (unit == HUGE_PAGE)
         madvise(table, units * unit, MADV_HUGEPAGE);
     if (kept)

@@ -195,16 +195,15 @@ static int write_to(int descriptor, const char *path, struct reckon_profile *pro
     return (fclose(writer.file) != 0 || failed) && !error ? failure_of_system("write", path) : error;
 }
 
-/* A file is replaced only by a whole one. Links, pipes and devices are written through. */
-int reckon_profile_write(struct reckon_profile *profile, const char *path)
+static int write_directly(const char *path, struct reckon_profile *profile)
 {
-    if (profile->process != getpid())
-        return FAILURE(EPERM, "the profile belongs to the parent process; open one in this process");
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-        return descriptor < 0 ? failure_of_system("write", path) : write_to(descriptor, path, profile);
-    }
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return descriptor < 0 ? failure_of_system("write", path) : write_to(descriptor, path, profile);
+}
+
+/* Only a whole profile replaces the file. */
+static int write_and_rename(const char *path, struct reckon_profile *profile)
+{
     char *temporary;
     if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
         return failure_of_system("write", path);
@@ -215,5 +214,29 @@ int reckon_profile_write(struct reckon_profile *profile, const char *path)
     if (error && descriptor >= 0)
         unlink(temporary);
     free(temporary);
+    return error;
+}
+
+/* The regular file that a link leads to, or NULL. Links such as /dev/stdout stand for a descriptor. */
+static char *file_behind_link(const char *path)
+{
+    struct stat status;
+    bool is_descriptor = strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
+                         strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+                         strncmp(path, "/dev/std", strlen("/dev/std")) == 0;
+    return !is_descriptor && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? realpath(path, NULL)
+                                                                                 : NULL;
+}
+
+int reckon_profile_write(struct reckon_profile *profile, const char *path)
+{
+    if (profile->process != getpid())
+        return FAILURE(EPERM, "the profile belongs to the parent process; open one in this process");
+    struct stat status;
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return write_and_rename(path, profile);
+    char *target = file_behind_link(path);
+    int error = target ? write_and_rename(target, profile) : write_directly(path, profile);
+    free(target);
     return error;
 }

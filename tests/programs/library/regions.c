@@ -1,6 +1,9 @@
 // Nested regions in two threads and a child. Usage: regions ROUNDS [killed | deep | PROFILE]
 #include "library/library.h"
 
+#include <sys/resource.h>
+#include <sys/stat.h>
+
 static long rounds;
 
 static void *work(void *unused)
@@ -29,6 +32,20 @@ __attribute__((noinline)) static void insert_records(void)
     }
 }
 
+/* Only a whole profile replaces the file behind a link, and the link stays. */
+static void write_through_link(struct reckon_profile *profile, const char *path)
+{
+    struct stat before, after;
+    struct rlimit limit;
+    CHECK(stat(path, &before) == 0 && symlink(path, "link") == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, limit.rlim_max});
+    int error = reckon_profile_write(profile, "link");
+    setrlimit(RLIMIT_FSIZE, &limit);
+    CHECK(error == -EFBIG && stat(path, &after) == 0 && after.st_size == before.st_size);
+    CHECK(reckon_profile_write(profile, "link") == 0 && lstat("link", &after) == 0 && S_ISLNK(after.st_mode));
+}
+
 static int write_own_profile(const char *path)
 {
     static struct reckon_record records[4096];
@@ -46,6 +63,7 @@ static int write_own_profile(const char *path)
     REFUSED(reckon_profile_write(profile, "absent/profile"), ENOENT, "absent/profile");
     REFUSED(reckon_profile_write(profile, "/dev/full"), ENOSPC, "/dev/full");
     CHECK(reckon_profile_write(profile, path) == 0);
+    write_through_link(profile, path);
     reckon_profile_close(profile);
     work(NULL);
     return reckon_ring_close(ring);

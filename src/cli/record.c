@@ -51,7 +51,7 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
                           const EventList *events, bool call_graph, char **command, const char *path,
                           bool quiet, GError **error)
 {
-    if (engine->isa || engine->clean_environment || engine->no_children || engine->lwp)
+    if (engine_options_given(engine))
         return fail(error, ERROR_USAGE,
                     "--isa, --clean-env, --no-children and --lwp need the engine; add --exact");
     if (!simulation_flags_check_unused(&engine->simulation, error))
@@ -65,7 +65,7 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
 static int record_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {0};
-    struct sampling_flags sampling = {0};
+    g_auto(SamplingFlags) sampling = {0};
     g_autofree char *event_list = NULL;
     const char *events_dir = NULL;
     const char *path = DEFAULT_PROFILE;

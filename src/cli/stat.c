@@ -1,5 +1,5 @@
 #include "cli/collect/counting.h"
-#include "cli/io/next_step.h"
+#include "cli/collect/target.h"
 #include "cli/io/output.h"
 #include "cli/settings/catalogue_choice.h"
 #include "events/parse.h"
@@ -62,34 +62,6 @@ static void interval_ended(void *context, struct totals interval)
     totals_clear(&interval);
 }
 
-static bool read_processes(NumberList *processes, const char *list, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit(list, ",", -1);
-    guint64 pid;
-    char **word = words;
-    for (; *word && g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &pid, NULL); word++)
-        if (!number_list_has(processes, (int)pid))
-            ARRAY_PUSH(*processes, (int)pid);
-    return (!*word && processes->count) ||
-           fail(error, ERROR_USAGE, "'%s' is not a list of process IDs", list);
-}
-
-static bool read_cpus(NumberList *cpus, const char *list, GError **error)
-{
-    NumberList online = sysfs_online_cpus();
-    if (!list) {
-        *cpus = online;
-        return true;
-    }
-    bool sound = number_list_parse(cpus, list, error);
-    for (size_t i = 0; sound && i < cpus->count; i++)
-        if (!number_list_has(&online, cpus->items[i]))
-            sound =
-                fail(error, ERROR_USAGE, "CPU %d is not online; lscpu lists those that are", cpus->items[i]);
-    g_free(online.items);
-    return sound;
-}
-
 static bool choose_scope(struct counting *counting, const struct stat_flags *flags, GError **error)
 {
     bool on_cpus = flags->all_cpus || flags->cpus;
@@ -101,22 +73,19 @@ static bool choose_scope(struct counting *counting, const struct stat_flags *fla
         return fail(error, ERROR_USAGE, "-r needs a program to run, and cannot be used with -I");
     if (counting->interval_ms > LONGEST_INTERVAL_MS)
         return fail(error, ERROR_USAGE, "-I is in milliseconds, and at most a day");
-    g_autofree char *target = flags->processes ? g_strconcat("process ", flags->processes, NULL)
-                              : flags->cpus    ? g_strconcat("CPU ", flags->cpus, NULL)
-                              : on_cpus        ? g_strdup("the whole system")
-                                               : command_line((const char *const *)counting->command);
+    g_autofree char *target =
+        target_describe(flags->processes, flags->cpus, flags->all_cpus, counting->command);
     profile_set_fact(counting->run, "command", target);
     if (on_cpus)
-        return read_cpus(&counting->scope.cpus, flags->cpus, error);
-    return !flags->processes || read_processes(&counting->scope.processes, flags->processes, error);
+        return target_read_cpus(&counting->scope.cpus, flags->cpus, error);
+    return !flags->processes || target_read_processes(&counting->scope.processes, flags->processes, error);
 }
 
 static bool choose_policy(struct counting *counting, const struct stat_flags *flags, GError **error)
 {
     const struct engine_flags *engine = &counting->engine;
     struct plan_policy *policy = &counting->policy;
-    policy->exact = flags->exact || engine->only || engine->lwp || engine->isa || engine->clean_environment ||
-                    engine->no_children;
+    policy->exact = flags->exact || engine->only || engine_options_given(engine);
     policy->simulate = engine->simulation.simulate;
     if (counting->scope.processes.count || counting->scope.cpus.count)
         policy->no_engine = "the engine counts only a program that it starts, without -p, -a or -C";
@@ -237,9 +206,8 @@ const struct command stat_command = {
     .description =
         "Counts events in a program and its children. Each comes from the best source that works here: "
         "hardware counters, the kernel, the engine, or its cache and branch model. An event that no source "
-        "can "
-        "give is shown as missing, with the reason. With -p, -a or -C a program only says how long to count; "
-        "without one, Ctrl-C ends the count. The exit status is the program's own.",
+        "can give is shown as missing, with the reason. With -p, -a or -C a program only says how long to "
+        "count; without one, Ctrl-C ends the count. The exit status is the program's own.",
     .examples = "reckon stat -- ls -l\n"
                 "reckon stat -e '{cycles,instructions}:u' -r 5 -- ./bench\n"
                 "reckon stat -a -I 1000 -e context-switches -- sleep 10\n"

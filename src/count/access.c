@@ -45,6 +45,21 @@ bool access_narrow(struct perf_event_attr *attr, int error_number, bool modes_gi
     return true;
 }
 
+int access_open_or_narrow(struct perf_event_attr *attr, bool modes_given, pid_t pid, int cpu, int group)
+{
+    int descriptor = access_open(attr, pid, cpu, group);
+    int cause = errno;
+    if (descriptor < 0 && access_narrow(attr, cause, modes_given))
+        return access_open(attr, pid, cpu, group);
+    errno = cause; /* deciding may have read sysfs */
+    return descriptor;
+}
+
+bool access_is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 int access_kernel_setting(const char *name, int otherwise)
 {
     g_autofree char *path = g_build_filename("/proc/sys/kernel", name, NULL);

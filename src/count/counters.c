@@ -1,6 +1,7 @@
 #include "count/counters.h"
 
 #include "count/access.h"
+#include "native/processes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,13 +45,10 @@ struct counters {
 
 static bool add_threads(Places *places, pid_t pid, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-    if (!threads)
-        return fail(error, ERROR_USAGE, "there is no process %d; check the number with ps", pid);
-    for (const char *name; (name = g_dir_read_name(threads));)
-        ARRAY_PUSH(*places, (struct place){(pid_t)g_ascii_strtoll(name, NULL, 10), -1});
-    return true;
+    g_auto(NumberList) threads = process_threads(pid);
+    for (size_t i = 0; i < threads.count; i++)
+        ARRAY_PUSH(*places, (struct place){threads.items[i], -1});
+    return threads.count || fail(error, ERROR_USAGE, "there is no process %d; check the number with ps", pid);
 }
 
 static bool find_places(Places *places, const struct count_scope *scope, GError **error)
@@ -86,11 +84,6 @@ static int find_group(const struct counters *counters, size_t index, const struc
     return -1;
 }
 
-static bool is_clock(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 static void open_one(struct counters *counters, size_t index, const struct event_encoding *encoding,
                      struct place place, bool takes_turns)
 {
@@ -104,12 +97,10 @@ static void open_one(struct counters *counters, size_t index, const struct event
     attr.disabled = group < 0;
     attr.enable_on_exec = group < 0 && place.pid == 0;
     attr.pinned &= group < 0;
-    int number = access_open(&attr, place.pid, place.cpu, group);
-    if (number < 0 && access_narrow(&attr, errno, counters->events->items[index].modes_given)) {
-        number = access_open(&attr, place.pid, place.cpu, group);
-        counter->narrowed = !is_clock(&attr);
-    }
+    bool modes_given = counters->events->items[index].modes_given;
+    int number = access_open_or_narrow(&attr, modes_given, place.pid, place.cpu, group);
     int failure = errno;
+    counter->narrowed |= attr.exclude_kernel && !encoding->attr.exclude_kernel && !access_is_clock(&attr);
     if (number >= 0) {
         descriptor.number = number;
         descriptor.leads = group < 0;
@@ -129,7 +120,7 @@ static void open_on_cpus(struct counters *counters, size_t index, const struct e
 {
     NumberList cpus = {0};
     if (encoding->cpus)
-        number_list_parse(&cpus, encoding->cpus, NULL);
+        number_list_parse(&cpus, encoding->cpus);
     for (size_t i = 0; encoding->system_wide && i < cpus.count; i++)
         open_one(counters, index, encoding, (struct place){-1, cpus.items[i]}, false);
     for (size_t i = 0; !encoding->system_wide && i < counters->places.count; i++)

@@ -1,8 +1,9 @@
 /* Counts a list of events through perf_event_open. */
 #pragma once
 
+#include "base/error.h"
+#include "base/number_list.h"
 #include "events/event.h"
-#include "events/sysfs.h"
 
 /* With neither processes nor CPUs: every program that this process starts from now on, from its exec. */
 struct count_scope {

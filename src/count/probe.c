@@ -26,9 +26,7 @@ static int open_on_self(const struct event *event, const struct event_encoding *
     attr.sample_period = attr.freq = attr.precise_ip = 0;
     pid_t pid = encoding->system_wide ? -1 : 0;
     int cpu = encoding->system_wide ? (int)g_ascii_strtoll(encoding->cpus, NULL, 10) : -1;
-    int descriptor = access_open(&attr, pid, cpu, -1);
-    if (descriptor < 0 && access_narrow(&attr, errno, event->modes_given))
-        descriptor = access_open(&attr, pid, cpu, -1);
+    int descriptor = access_open_or_narrow(&attr, event->modes_given, pid, cpu, -1);
     if (descriptor < 0 && !*fault)
         *fault = access_explain(errno, &attr, pid);
     return descriptor;

@@ -1,7 +1,8 @@
 #include "count/watch.h"
 
+#include "native/processes.h"
+
 #include <errno.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -16,7 +17,7 @@ bool watch_begin(struct watch *watch, char *const *command, const NumberList *pr
         return child_prepare(&watch->child, command, NULL, error);
     relay_begin(&watch->child.relay, NULL);
     for (size_t i = 0; i < processes->count; i++) {
-        int descriptor = (int)syscall(SYS_pidfd_open, processes->items[i], 0);
+        int descriptor = process_open(processes->items[i]);
         if (descriptor < 0) {
             fail(error, ERROR_SYSTEM,
                  "cannot wait for process %d: %s; give a command that sets the time, such as 'sleep 10'",

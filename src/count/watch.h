@@ -1,7 +1,7 @@
 /* Waits for what ends a native count: the command's end, else the processes' end, else a signal. */
 #pragma once
 
-#include "events/sysfs.h"
+#include "base/number_list.h"
 #include "native/child.h"
 
 #include <poll.h>

@@ -114,7 +114,7 @@ static bool deposit(struct perf_event_attr *attr, const char *format, uint64_t v
                   : g_str_has_prefix(format, "config2:") ? &attr->config2
                                                          : NULL;
     NumberList bits = {0};
-    bool sound = word && number_list_parse(&bits, strchr(format, ':') + 1, NULL);
+    bool sound = word && number_list_parse(&bits, strchr(format, ':') + 1);
     for (size_t i = 0; sound && i < bits.count && bits.items[i] < 64; i++, value >>= 1)
         *word = (*word & ~(UINT64_C(1) << bits.items[i])) | (value & 1) << bits.items[i];
     g_free(bits.items);

@@ -5,10 +5,6 @@
 
 #define DEVICES "bus/event_source/devices"
 
-enum {
-    HIGHEST_CPU = 16383
-};
-
 static const char *root(void)
 {
     const char *other = g_getenv("RECKON_SYSFS");
@@ -82,37 +78,12 @@ bool pmu_answers_to(const struct pmu *pmu, const char *name)
            (g_str_has_prefix(pmu->name, "uncore_") && is_box_of(pmu->name + strlen("uncore_"), name));
 }
 
-bool number_list_has(const NumberList *list, int cpu)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == cpu)
-            return true;
-    return false;
-}
-
-bool number_list_parse(NumberList *list, const char *text, GError **error)
-{
-    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
-    for (char **range = ranges; *range; range++) {
-        g_auto(GStrv) ends = g_strsplit(*range, "-", 2);
-        guint64 first;
-        guint64 last;
-        if (!ends[0] || !g_ascii_string_to_unsigned(ends[0], 10, 0, HIGHEST_CPU, &first, NULL) ||
-            !g_ascii_string_to_unsigned(ends[ends[1] != NULL], 10, first, HIGHEST_CPU, &last, NULL))
-            return fail(error, ERROR_USAGE, "'%s' is not a list of CPUs such as 0-3,8", text);
-        for (int cpu = (int)first; cpu <= (int)last; cpu++)
-            if (!number_list_has(list, cpu))
-                ARRAY_PUSH(*list, cpu);
-    }
-    return *ranges || fail(error, ERROR_USAGE, "the list of CPUs is empty; write one such as 0-3,8");
-}
-
 NumberList sysfs_online_cpus(void)
 {
     NumberList list = {0};
     g_autofree char *online = sysfs_read("devices/system/cpu/online");
     if (!online) /* a container may have no /sys */
         online = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-    number_list_parse(&list, online, NULL);
+    number_list_parse(&list, online);
     return list;
 }

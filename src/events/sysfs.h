@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/number_list.h"
 
 #include <stdint.h>
 
@@ -15,7 +16,6 @@ struct pmu {
 };
 
 typedef ARRAY(struct pmu) PmuList;
-typedef ARRAY(int) NumberList; /* of CPUs, processes or bits */
 
 /* Sorted by name. The caller frees the items. */
 PmuList sysfs_pmus(void);
@@ -30,7 +30,4 @@ char *sysfs_read_pmu(const char *pmu, const char *folder, const char *name);
 /* The sorted names in a PMU's "events" or "format" folder, without the files that qualify another. */
 GStrv sysfs_list_pmu(const char *pmu, const char *folder);
 
-/* Appends the CPUs of a list such as "0-3,8", each once. */
-bool number_list_parse(NumberList *list, const char *text, GError **error);
-bool number_list_has(const NumberList *list, int cpu);
 NumberList sysfs_online_cpus(void);

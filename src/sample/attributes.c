@@ -59,7 +59,6 @@ size_t wanted_ring_size(const struct sample_plan *plan, size_t cpus)
 static bool set_rate(const struct sample_plan *plan, struct perf_event_attr *attr, GError **error)
 {
     bool is_rare = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
-    bool is_timer = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
     uint64_t limit = (uint64_t)access_kernel_setting("perf_event_max_sample_rate", INT_MAX);
     if (!attr->sample_period) {
         attr->freq = plan->frequency || (!plan->period && !is_rare);
@@ -73,7 +72,7 @@ static bool set_rate(const struct sample_plan *plan, struct perf_event_attr *att
                     "the kernel allows at most %" PRIu64 " samples a second; lower -F, or raise the setting "
                     "kernel.perf_event_max_sample_rate",
                     limit);
-    if (is_timer && !attr->freq && attr->sample_period < SHORTEST_TIMER_NS)
+    if (access_is_clock(attr) && !attr->freq && attr->sample_period < SHORTEST_TIMER_NS)
         return fail(error, ERROR_USAGE,
                     "a clock's period is in nanoseconds, and must be at least %d; raise -c",
                     SHORTEST_TIMER_NS);

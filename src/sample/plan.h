@@ -1,6 +1,7 @@
 /* What to sample, where and how often. */
 #pragma once
 
+#include "base/number_list.h"
 #include "profile/profile.h"
 
 #include <linux/perf_event.h>
@@ -20,7 +21,7 @@ struct sample_plan {
     /* The command is sampled, unless processes or the system are; then it only says for how long. */
     char *const *command;     /* may be NULL */
     char *const *environment; /* NULL for this process's own */
-    ARRAY(pid_t) processes;
+    NumberList processes;
     bool system_wide;
 
     /* Told of each file, and the kernel, when its code is first sampled. May be NULL. */

@@ -1,11 +1,11 @@
 #include "sample/recorder.h"
 
 #include "native/child.h"
+#include "native/processes.h"
 #include "sample/running.h"
 #include "sample/taps.h"
 
 #include <poll.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -24,21 +24,20 @@ struct recording {
     size_t awaited;
 };
 
-static bool list_threads(const struct recording *recording, GArray *threads, GError **error)
+static bool list_threads(const struct recording *recording, NumberList *threads, GError **error)
 {
     const struct sample_plan *plan = recording->plan;
-    if (!plan->processes.count) {
-        pid_t only = plan->system_wide ? -1 : recording->child.relay.child;
-        g_array_append_val(threads, only);
-    }
+    if (!plan->processes.count)
+        ARRAY_PUSH(*threads, plan->system_wide ? -1 : recording->child.relay.child);
     for (size_t i = 0; i < plan->processes.count; i++) {
-        g_autoptr(GArray) own = running_threads(plan->processes.items[i]);
-        if (!own->len)
-            return fail(error, ERROR_USAGE, "there is no process %d", plan->processes.items[i]);
-        if (g_array_index(own, pid_t, 0) != plan->processes.items[i])
-            return fail(error, ERROR_USAGE, "%d is a thread; give its process, %d", plan->processes.items[i],
-                        g_array_index(own, pid_t, 0));
-        g_array_append_vals(threads, own->data, own->len);
+        pid_t process = plan->processes.items[i];
+        g_auto(NumberList) own = process_threads(process);
+        if (!own.count)
+            return fail(error, ERROR_USAGE, "there is no process %d; check the number with ps", process);
+        if (own.items[0] != process)
+            return fail(error, ERROR_USAGE, "%d is a thread; give its process, %d", process, own.items[0]);
+        for (size_t j = 0; j < own.count; j++)
+            ARRAY_PUSH(*threads, own.items[j]);
     }
     return true;
 }
@@ -58,14 +57,14 @@ static void begin_on_running_processes(struct recording *recording)
     taps_switch(&recording->taps, true);
     for (size_t i = 0; i < plan->processes.count; i++)
         running_describe(recording->builder, plan->processes.items[i]);
-    g_autoptr(GArray) all = plan->system_wide ? running_processes() : NULL;
-    for (size_t i = 0; all && i < all->len; i++)
-        running_describe(recording->builder, g_array_index(all, pid_t, i));
+    g_auto(NumberList) all = plan->system_wide ? processes_list() : (NumberList){0};
+    for (size_t i = 0; i < all.count; i++)
+        running_describe(recording->builder, all.items[i]);
 }
 
 static void await(struct recording *recording, pid_t process)
 {
-    int descriptor = (int)syscall(SYS_pidfd_open, process, 0);
+    int descriptor = process_open(process);
     ARRAY_PUSH(recording->watched, (struct pollfd){descriptor, POLLIN, 0});
     recording->awaited += descriptor >= 0;
 }
@@ -104,10 +103,10 @@ static bool rest(struct recording *recording)
 
 static bool record(struct recording *recording, GError **error)
 {
-    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(pid_t));
+    g_auto(NumberList) threads = {0};
     allow_many_descriptors();
-    if (!list_threads(recording, threads, error) ||
-        !taps_open(&recording->taps, recording->plan, threads, recording->builder, error))
+    if (!list_threads(recording, &threads, error) ||
+        !taps_open(&recording->taps, recording->plan, &threads, recording->builder, error))
         return false;
     choose_watched(recording);
     if (!plan_follows_command(recording->plan))
@@ -125,10 +124,8 @@ static bool record(struct recording *recording, GError **error)
 static void set_facts(struct profile *profile, const struct sample_plan *plan)
 {
     struct utsname system;
-    if (uname(&system) == 0) {
-        profile_set_fact(profile, "host", system.nodename);
+    if (uname(&system) == 0)
         profile_set_fact(profile, "kernel", system.release);
-    }
     /* This dates the symbol maps of JITs, and a process that was already running has an older one. */
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *started = g_date_time_format_iso8601(now);
@@ -161,11 +158,11 @@ bool sample_check(const struct sample_plan *plan, GError **error)
 {
     struct record_origin origin = {0};
     g_autoptr(Builder) builder = builder_new(&origin);
-    g_autoptr(GArray) threads = g_array_new(false, true, sizeof(pid_t));
+    NumberList this_thread = {.items = (int[]){0}, .count = 1};
     struct sample_plan plain = *plan;
     plain.call_graph = false; /* whose rings take milliseconds to map */
     struct taps taps = {0};
-    bool opened = taps_open(&taps, &plain, g_array_set_size(threads, 1), builder, error); /* on this thread */
+    bool opened = taps_open(&taps, &plain, &this_thread, builder, error);
     taps_close(&taps);
     return opened;
 }

@@ -8,7 +8,7 @@
 
 static bool fail_altogether(int cause, GError **error)
 {
-    int level = access_kernel_setting("perf_event_paranoid", 2);
+    int level = access_paranoia();
     if (cause == EACCES && level > 2)
         return fail(
             error, ERROR_SYSTEM,

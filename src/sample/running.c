@@ -1,29 +1,8 @@
 #include "sample/running.h"
 
+#include "native/processes.h"
+
 #include <stdlib.h>
-
-static GArray *numbered_entries(const char *path)
-{
-    GArray *numbers = g_array_new(false, false, sizeof(pid_t));
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-        pid_t number = (pid_t)strtol(name, NULL, 10);
-        if (number > 0)
-            g_array_append_val(numbers, number);
-    }
-    return numbers;
-}
-
-GArray *running_processes(void)
-{
-    return numbered_entries("/proc");
-}
-
-GArray *running_threads(pid_t process)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", process);
-    return numbered_entries(path);
-}
 
 /* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static void describe_mapping(struct builder *builder, pid_t process, const char *line)
@@ -49,10 +28,10 @@ static char *read_task_file(pid_t process, pid_t thread, const char *name)
 
 void running_describe(struct builder *builder, pid_t process)
 {
-    g_autoptr(GArray) threads = running_threads(process);
+    g_auto(NumberList) threads = process_threads(process);
     bool mapped = false; /* a main thread that has exited shows no mappings */
-    for (size_t i = 0; i < threads->len; i++) {
-        pid_t thread = g_array_index(threads, pid_t, i);
+    for (size_t i = 0; i < threads.count; i++) {
+        pid_t thread = threads.items[i];
         g_autofree char *name = read_task_file(process, thread, "comm");
         builder_add_thread(builder, (uint32_t)process, (uint32_t)thread, name);
         if (mapped)

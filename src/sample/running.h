@@ -3,9 +3,5 @@
 
 #include "records/builder.h"
 
-/* Arrays of pid_t. A process that does not exist has no threads. */
-GArray *running_processes(void);
-GArray *running_threads(pid_t process);
-
 /* Tells the builder of the process's threads and code, as far as this user may see them. */
 void running_describe(struct builder *builder, pid_t process);

@@ -16,7 +16,7 @@ enum {
 struct opening {
     struct taps *taps;
     const struct sample_plan *plan;
-    const GArray *threads;
+    const NumberList *threads;
     struct builder *builder;
     int *leaders; /* by outlet and thread: the descriptor of the current group */
 };
@@ -97,9 +97,9 @@ static bool open_everywhere(const struct opening *opening, const struct planned_
     bool joins_group = planned && planned->joins_group;
     size_t before = taps->descriptors.count;
     int cause = ESRCH;
-    for (size_t i = 0; i < taps->outlets.count * opening->threads->len; i++) {
-        const struct outlet *outlet = &taps->outlets.items[i / opening->threads->len];
-        pid_t thread = g_array_index(opening->threads, pid_t, i % opening->threads->len);
+    for (size_t i = 0; i < taps->outlets.count * opening->threads->count; i++) {
+        const struct outlet *outlet = &taps->outlets.items[i / opening->threads->count];
+        pid_t thread = opening->threads->items[i % opening->threads->count];
         int descriptor = -1;
         do {
             descriptor = open_event(taps, &attr, thread, outlet->cpu, joins_group ? opening->leaders[i] : -1);
@@ -120,13 +120,13 @@ static bool open_everywhere(const struct opening *opening, const struct planned_
     return taps->descriptors.count > before || fail_refused(opening->plan, planned, cause, error);
 }
 
-bool taps_open(struct taps *taps, const struct sample_plan *plan, const GArray *threads,
+bool taps_open(struct taps *taps, const struct sample_plan *plan, const NumberList *threads,
                struct builder *builder, GError **error)
 {
     struct opening opening = {taps, plan, threads, builder, NULL};
     if (!open_outlets(&opening, error) || !map_rings(&opening, error))
         return false;
-    g_autofree int *leaders = g_new0(int, taps->outlets.count * threads->len);
+    g_autofree int *leaders = g_new0(int, taps->outlets.count * threads->count);
     opening.leaders = leaders;
     if (!open_everywhere(&opening, NULL, tracking_attributes(plan), error))
         return false;

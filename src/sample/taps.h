@@ -17,8 +17,8 @@ struct taps {
     ARRAY(int) descriptors;
 };
 
-/* `threads` holds pid_t; -1 stands for the whole system. Enters the events in the builder. */
-bool taps_open(struct taps *taps, const struct sample_plan *plan, const GArray *threads,
+/* In `threads`, -1 stands for the whole system. Enters the events in the builder. */
+bool taps_open(struct taps *taps, const struct sample_plan *plan, const NumberList *threads,
                struct builder *builder, GError **error);
 void taps_close(struct taps *taps);
 

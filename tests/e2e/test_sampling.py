@@ -171,6 +171,7 @@ def test_a_refusal_names_the_remedy_and_runs_nothing(reckon, program):
         ("-F 5 -c 5 true", "either -F or -c"),
         ("-p x", "process IDs"),
         ("-p 2147483647", "no process 2147483647"),
+        ("-p 2147483647 -p 2147483646", "no process 2147483647"),
         ("--exact -F 5 true", "for sampling"),
     ],
 )

@@ -253,6 +253,13 @@ def test_a_refusal_names_the_setting(reckon):
     assert switches["source"] == "kernel"
 
 
+def test_a_refusal_is_explained_for_an_event_that_has_no_user_mode(reckon, program):
+    Machine(reckon, program, "sandybridge").add_pmu("msr", 9, {"events/tsc": "event=0", "format/event": "config:0-63"})
+    (reckon.directory / "forbidden").touch()
+    assert "permission" in run_stat(reckon, "-e", "tsc", "true")["events"]["tsc"]["reason"]
+    assert "permission" in by_name(reckon.json("events", "msr/tsc")["events"])["tsc"]["reason"]
+
+
 @pytest.mark.parametrize(
     "arguments, cause",
     [

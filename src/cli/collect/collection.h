@@ -38,6 +38,12 @@ struct engine_flags {
             .flag = &(flags).no_children                                                                     \
     }
 
+/* Whether any of those was given. */
+static inline bool engine_options_given(const struct engine_flags *flags)
+{
+    return flags->isa || flags->clean_environment || flags->lwp || flags->no_children;
+}
+
 #define ONLY_OPTION(flags)                                                                                   \
     {                                                                                                        \
         "only", 0, "GLOBS", "Count only inside functions that match, and in what they call",                 \

@@ -1,7 +1,7 @@
 #include "cli/collect/sampling.h"
 
 #include "cli/collect/origin.h"
-#include "cli/io/next_step.h"
+#include "cli/collect/target.h"
 #include "events/parse.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
@@ -66,32 +66,19 @@ static bool add_events(struct sample_plan *plan, const EventList *events, GError
     return true;
 }
 
-bool plan_add_event(struct sample_plan *plan, const char *name, GError **error)
+bool sampling_add_event(struct sample_plan *plan, const char *name, GError **error)
 {
     g_auto(EventList) events = {0};
     return event_list_parse(&events, name, NULL, error) && add_events(plan, &events, error);
 }
 
-bool plan_try_event(struct sample_plan *plan, const char *name)
+bool sampling_try_event(struct sample_plan *plan, const char *name)
 {
     size_t before = plan->events.count;
-    if (plan_add_event(plan, name, NULL) && sample_check(plan, NULL))
+    if (sampling_add_event(plan, name, NULL) && sample_check(plan, NULL))
         return true;
     plan->events.count = before;
     return false;
-}
-
-static bool add_processes(struct sample_plan *plan, const char *list, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit(list, ",", -1);
-    for (char **word = words; *word; word++) {
-        guint64 pid = 0;
-        if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &pid, NULL))
-            return fail(error, ERROR_USAGE, "--pid takes process IDs separated by commas, not '%s'", list);
-        if (!g_strv_contains((const char *const *)word + 1, *word))
-            ARRAY_PUSH(plan->processes, (pid_t)pid);
-    }
-    return plan->processes.count || fail(error, ERROR_USAGE, "--pid needs a process ID");
 }
 
 static bool complete_plan(struct sample_plan *plan, const struct sampling_flags *flags,
@@ -104,18 +91,11 @@ static bool complete_plan(struct sample_plan *plan, const struct sampling_flags 
     if (!plan->command && !flags->processes && !flags->system_wide)
         return fail(error, ERROR_USAGE,
                     "name a program to run, as in 'reckon record -- ls', or give -p or -a");
-    if (flags->processes && !add_processes(plan, flags->processes, error))
+    if (flags->processes && !target_read_processes(&plan->processes, flags->processes, error))
         return false;
     if (events->count)
         return add_events(plan, events, error);
-    return plan_try_event(plan, "cycles") || plan_add_event(plan, "cpu-clock", error);
-}
-
-static char *describe_target(const struct sampling_flags *flags, char **command)
-{
-    if (flags->processes)
-        return g_strconcat("process ", flags->processes, NULL);
-    return flags->system_wide ? g_strdup("the whole system") : command_line((const char *const *)command);
+    return sampling_try_event(plan, "cycles") || sampling_add_event(plan, "cpu-clock", error);
 }
 
 struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,
@@ -135,7 +115,7 @@ struct profile *collect_samples(const struct sampling_flags *flags, const EventL
     g_autoptr(Profile) profile = output ? sample_run(&plan, error) : NULL;
     if (!profile)
         return NULL;
-    g_autofree char *target = describe_target(flags, command);
+    g_autofree char *target = target_describe(flags->processes, NULL, flags->system_wide, command);
     profile_set_fact(profile, "command", target);
     origin_set_facts(profile);
     if (!resolver_finish(resolver, profile, error))

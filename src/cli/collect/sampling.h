@@ -7,9 +7,17 @@
 
 struct sampling_flags {
     size_t frequency, period;
-    const char *processes;
+    char *processes;
     bool system_wide;
 };
+
+static inline void sampling_flags_clear(struct sampling_flags *flags)
+{
+    g_free(flags->processes);
+}
+
+typedef struct sampling_flags SamplingFlags; /* for g_auto */
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SamplingFlags, sampling_flags_clear)
 
 /* Rows for a command's table of options. */
 #define SAMPLING_OPTIONS(flags)                                                                              \
@@ -17,7 +25,7 @@ struct sampling_flags {
         {"count", 'c', "PERIOD", "Take a sample every PERIOD events, or nanoseconds of a clock",             \
          .number = &(flags).period},                                                                         \
         {"pid", 'p', "PIDS", "Sample these running processes, separated by commas",                          \
-         .text = &(flags).processes},                                                                        \
+         .list = &(flags).processes},                                                                        \
     {                                                                                                        \
         "all-cpus", 'a', NULL, "Sample the whole system", .flag = &(flags).system_wide                       \
     }
@@ -26,10 +34,10 @@ struct sampling_flags {
 bool sampling_flags_absent(const struct sampling_flags *flags, char **command, GError **error);
 
 /* Adds one of the generic events to the plan. */
-bool plan_add_event(struct sample_plan *plan, const char *name, GError **error);
+bool sampling_add_event(struct sample_plan *plan, const char *name, GError **error);
 
 /* Adds a hardware event if this machine can sample it beside those planned. */
-bool plan_try_event(struct sample_plan *plan, const char *name);
+bool sampling_try_event(struct sample_plan *plan, const char *name);
 
 /* Samples, resolves the profile and saves it at `path`, which is checked first. `events` may be empty. */
 struct profile *collect_samples(const struct sampling_flags *flags, const EventList *events, bool call_graph,

@@ -64,10 +64,10 @@ bool second_run_arrange(struct second_run *second, struct engine_flags *flags, c
     struct sample_plan *plan = &second->plan;
     plan->command = command;
     plan->environment = flags->clean_environment ? (char *const *)engine_clean_environment : NULL;
-    if (!plan_add_event(plan, "cpu-clock", error))
+    if (!sampling_add_event(plan, "cpu-clock", error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(hardware); i++)
-        plan_try_event(plan, hardware[i]);
+        sampling_try_event(plan, hardware[i]);
     keep_to_user_mode(plan);
     return sample_check(plan, error);
 }

@@ -2,6 +2,7 @@
 // build: gcc -O2 -shared -fPIC
 //
 // Each line of "readings" is TYPE CONFIG VALUE ENABLED RUNNING; any other hardware event is absent.
+// While a file "forbidden" exists, permission is refused for all of them.
 // Each opened one adds DESCRIPTOR TYPE CONFIG PID CPU GROUP to "opened".
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -43,8 +44,9 @@ static bool find_reading(const struct perf_event_attr *attr, uint64_t fields[5])
 static long open_recorded(const struct perf_event_attr *attr, int pid, int cpu, int group)
 {
     uint64_t fields[5];
-    if (!find_reading(attr, fields)) {
-        errno = ENOENT;
+    bool forbidden = access("forbidden", F_OK) == 0;
+    if (forbidden || !find_reading(attr, fields)) {
+        errno = forbidden ? EACCES : ENOENT;
         return -1;
     }
     int descriptor = memfd_create("counter", MFD_CLOEXEC);

@@ -71,6 +71,29 @@ def test_cut_and_corrupted_profiles_are_refused(reckon, tmp_path, command):
         assert cause in result.stderr and not result.stdout
 
 
+@pytest.mark.parametrize(
+    "kind, tag, column, name",
+    [
+        ("exact", "SITE", 2, "sites"),
+        ("exact", "THRD", 3, "threads"),
+        ("simulated", "FRAM", 2, "frames"),
+        ("simulated", "ARCS", 2, "arcs"),
+        ("sampled", "SAMP", 1, "samples"),
+    ],
+)
+def test_costs_above_their_total_bring_a_warning(reckon, tmp_path, kind, tag, column, name):
+    assert not reckon("report", "--json", "-i", FIXTURES / f"{kind}.data").stderr
+    tables = profile_file.read(FIXTURES / f"{kind}.data")
+    width, row = len(tables["EVNT"]), list(tables[tag][0])
+    row[column] = 2**63 if tag == "SAMP" else len(tables["COST"]) // width
+    tables["COST"] += [(2**64 - 1,)] * width
+    tables[tag][0] = tuple(row)
+    profile_file.write(tmp_path / "reckon.data", tables)
+    for command in "report --json", "export --format folded", "merge -o sum reckon.data":
+        warning = reckon(*command.split(), status=None, damaged=True).stderr
+        assert f"do not trust the figures of reckon.data: its {name} hold more" in warning
+
+
 def test_merging_never_wraps_around(reckon, tmp_path):
     tables = profile_file.read(FIXTURES / "simulated.data")
     tables["STRD"] = [(*row[:3], 2**63) for row in tables["STRD"]]
@@ -123,7 +146,7 @@ def chain(first, length):
 
 
 def with_events(tables, count):
-    tables["EVNT"] = [(f"event-{i}", 2, None, 1, 0, 0) for i in range(count)]
+    tables["EVNT"] = [(f"event-{i}", 2, None, 1, 2**40, 0) for i in range(count)]
     tables["COST"] = [(0,)] * count * len(tables["COST"])
 
 
@@ -154,6 +177,7 @@ def deep_stack(tmp_path):
         tables = profile_file.read(FIXTURES / "sampled.data")
         _, site, costs, *rest = tables["FRAM"][tables["SAMP"][0][3]]
         tables["FRAM"] += [(parent, site, costs, *rest) for parent in chain(len(tables["FRAM"]), depth)]
+        tables["EVNT"] = [(*row[:4], row[4] * (1 + depth), *row[5:]) for row in tables["EVNT"]]
         profile_file.write(tmp_path / "reckon.data", tables)
 
     return write

@@ -1,17 +1,30 @@
 #include "cli/io/input.h"
 
 #include "base/error.h"
+#include "cli/io/output.h"
 #include "perfdata/perfdata.h"
+#include "profile/balance.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
 #include "resolve/self_made.h"
 
+static struct profile *read_own_format(FILE *stream, const char *name, GError **error)
+{
+    g_autoptr(Profile) profile = profile_read_stream(stream, name, error);
+    if (!profile || !resolve_self_made(profile, error))
+        return NULL;
+    g_autoptr(GError) excess = NULL;
+    if (!profile_check_balance(profile, &excess))
+        output_message(STYLE_WARNING,
+                       "do not trust the figures of %s: %s; make a new one with 'reckon record'", name,
+                       excess->message);
+    return g_steal_pointer(&profile);
+}
+
 static struct profile *read_stream(FILE *stream, const char *name, GError **error)
 {
-    if (!perfdata_may_start_with(ungetc(getc(stream), stream))) {
-        g_autoptr(Profile) profile = profile_read_stream(stream, name, error);
-        return profile && resolve_self_made(profile, error) ? g_steal_pointer(&profile) : NULL;
-    }
+    if (!perfdata_may_start_with(ungetc(getc(stream), stream)))
+        return read_own_format(stream, name, error);
     g_autoptr(Profile) profile = perfdata_read(stream, name, error);
     g_autoptr(Resolver) resolver = resolver_new();
     return profile && resolver_finish(resolver, profile, error) ? g_steal_pointer(&profile) : NULL;

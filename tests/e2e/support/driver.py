@@ -39,8 +39,11 @@ class Reckon:
         self.environment = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
         self.environment.update(HOME=str(directory), XDG_CONFIG_HOME=str(directory / ".config"), LC_ALL="C.UTF-8")
 
-    def __call__(self, *arguments, **options):
-        return self.native(self.path, *arguments, **options)
+    def __call__(self, *arguments, damaged=False, **options):
+        """Every profile that a test reads must balance, unless it is `damaged` on purpose."""
+        result = self.native(self.path, *arguments, **options)
+        assert damaged or "do not trust the figures" not in str(result.stderr), result.stderr
+        return result
 
     @contextlib.contextmanager
     def start(self, *command, env=None, text=True, **options):

@@ -2,7 +2,9 @@
 
 #include "base/parallel.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <jansson.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +16,7 @@ void __sanitizer_report_error_summary(const char *summary);
 enum {
     INPUT_DESCRIPTOR = 200,
     OUTPUT_DESCRIPTOR = 201,
+    HOME_DESCRIPTOR = 202,
 };
 
 /* Takes the place of base's, since threads would make coverage vary from run to run. */
@@ -36,6 +39,38 @@ __attribute__((constructor)) static void catch_glib_errors(void)
     GLogLevelFlags levels = G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_FLAG_FATAL;
     g_log_set_handler(NULL, levels, report_and_abort, NULL);
     g_log_set_handler("GLib", levels, report_and_abort, NULL);
+}
+
+static char *home;
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int kind,
+                        G_GNUC_UNUSED struct FTW *position)
+{
+    return remove(path);
+}
+
+static void remove_home(void)
+{
+    nftw(home, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+/* No target may read or change the user's settings. */
+__attribute__((constructor)) static void make_home(void)
+{
+    home = g_dir_make_tmp("reckon-fuzz-XXXXXX", NULL);
+    if (!home || dup2(open(home, O_RDONLY | O_DIRECTORY), HOME_DESCRIPTOR) < 0 || atexit(remove_home) != 0)
+        g_error("cannot make a temporary folder");
+    g_setenv("HOME", HOME_FOLDER, TRUE);
+    g_setenv("XDG_CONFIG_HOME", HOME_FOLDER, TRUE);
+}
+
+void set_named_file(const char *name, const void *data, size_t size)
+{
+    g_autofree char *path = g_build_filename(HOME_FOLDER, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0700) != 0 || (remove(path) != 0 && errno != ENOENT) ||
+        !g_file_set_contents_full(path, size ? data : "", (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+        g_error("cannot write %s", name);
 }
 
 static void replace_by_empty_file(int descriptor)

@@ -1,4 +1,5 @@
 #include "advise/output.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
 #include "cli/usage/options.h"
@@ -17,7 +18,7 @@ static int advise_main(int argc, char **argv, GError **error)
         {0},
     };
     char **operands = options_parse(&advise_command, options, argc, argv, error);
-    if (!operands || !input_refuse_operands(&advise_command, operands, error))
+    if (!operands || !options_refuse_operands(&advise_command, operands, error))
         return 0;
     g_autoptr(Profile) profile = input_read(path, error);
     if (!profile)

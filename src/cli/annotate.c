@@ -1,5 +1,6 @@
 #include "analyse/lookup.h"
 #include "analyse/names.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
 #include "cli/settings/settings.h"

@@ -1,3 +1,4 @@
+#include "cli/commands.h"
 #include "cli/io/output.h"
 #include "cli/settings/settings.h"
 #include "cli/usage/options.h"

@@ -1,4 +1,5 @@
 #include "present/diff.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
 #include "cli/usage/options.h"

@@ -1,6 +1,8 @@
 #include "cli/collect/collection.h"
+#include "cli/commands.h"
 #include "cli/io/output.h"
 #include "cli/settings/catalogue_choice.h"
+#include "cli/usage/options.h"
 #include "count/access.h"
 #include "count/checkup.h"
 #include "events/counter_limits.h"

@@ -1,4 +1,5 @@
-#include "cli/events_lists.h"
+#include "cli/listings/events.h"
+#include "cli/commands.h"
 #include "cli/io/output.h"
 #include "cli/settings/catalogue_choice.h"
 #include "cli/usage/options.h"

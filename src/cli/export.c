@@ -1,5 +1,6 @@
 #include "export/export.h"
 #include "base/suggest.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
 #include "cli/usage/options.h"
@@ -101,7 +102,7 @@ static int export_main(int argc, char **argv, GError **error)
         {0},
     };
     char **operands = options_parse(&export_command, options, argc, argv, error);
-    if (!operands || !input_refuse_operands(&export_command, operands, error))
+    if (!operands || !options_refuse_operands(&export_command, operands, error))
         return 0;
     if (g_strcmp0(path, "-") == 0)
         path = NULL;

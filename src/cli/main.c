@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "cli/commands.h"
 #include "cli/io/output.h"
 #include "cli/usage/help.h"
 

@@ -1,4 +1,5 @@
 #include "merge/merge.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/next_step.h"
 #include "cli/io/output.h"

@@ -1,8 +1,11 @@
 #include "cli/collect/collection.h"
 #include "cli/collect/sampling.h"
+#include "cli/commands.h"
+#include "cli/io/input.h"
 #include "cli/io/next_step.h"
 #include "cli/io/output.h"
 #include "cli/settings/catalogue_choice.h"
+#include "cli/usage/options.h"
 #include "events/parse.h"
 #include "present/figure.h"
 

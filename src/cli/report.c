@@ -1,7 +1,8 @@
 #include "present/report.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/io/output.h"
-#include "cli/report_calls.h"
+#include "cli/listings/calls.h"
 #include "cli/usage/options.h"
 #include "present/sharing.h"
 
@@ -52,7 +53,7 @@ static int report_main(int argc, char **argv, GError **error)
     char **operands = options_parse(&report_command, options, argc, argv, error);
     enum breakdown_key key = BY_FUNCTION;
     bool by_sharing = g_str_equal(key_name, "sharing");
-    if (!operands || !input_refuse_operands(&report_command, operands, error) ||
+    if (!operands || !options_refuse_operands(&report_command, operands, error) ||
         !(by_sharing || breakdown_key_parse(key_name, &key, error)))
         return 0;
     if (call_views_chosen(&calls) + (key != BY_FUNCTION || by_sharing) > 1)

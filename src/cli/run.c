@@ -1,9 +1,12 @@
 #include "advise/output.h"
 #include "cli/collect/collection.h"
 #include "cli/collect/second_run.h"
+#include "cli/commands.h"
+#include "cli/io/input.h"
 #include "cli/io/next_step.h"
 #include "cli/io/output.h"
 #include "cli/settings/settings.h"
+#include "cli/usage/options.h"
 #include "present/summary.h"
 
 #include <unistd.h>

@@ -1,7 +1,10 @@
 #include "cli/collect/counting.h"
+#include "cli/collect/metric_totals.h"
 #include "cli/collect/target.h"
+#include "cli/commands.h"
 #include "cli/io/output.h"
 #include "cli/settings/catalogue_choice.h"
+#include "cli/usage/options.h"
 #include "events/parse.h"
 
 #define USUAL_EVENTS "context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
@@ -138,7 +141,7 @@ static void count(struct counting *counting, size_t repeats, struct stat_output 
     g_auto(Totals) mean = totals_mean(runs.items, runs.count);
     /* CSV's intervals have one more column than its totals would. */
     if (!*error && !(output->separator && counting->interval_ms)) {
-        counting_add_metrics(counting, &mean);
+        metric_totals_add(&mean, &counting->metrics, counting->run);
         write_totals(output, counting->run, &mean);
     }
     if (output->failure && !*error)

@@ -1,7 +1,9 @@
 #include "trace/trace.h"
 #include "base/function_name.h"
 #include "cli/collect/collection.h"
+#include "cli/commands.h"
 #include "cli/io/output.h"
+#include "cli/usage/options.h"
 #include "present/figure.h"
 
 #include <errno.h>

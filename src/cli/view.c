@@ -1,5 +1,6 @@
 #include "view/view.h"
 #include "analyse/lookup.h"
+#include "cli/commands.h"
 #include "cli/io/input.h"
 #include "cli/settings/settings.h"
 #include "cli/usage/options.h"

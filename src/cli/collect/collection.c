@@ -2,8 +2,8 @@
 
 #include "base/function_name.h"
 #include "calls/consumer.h"
-#include "cli/collect/origin.h"
 #include "cli/io/next_step.h"
+#include "cli/io/origin.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"
 #include "supervise/run.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/collect/simulation.h"
-#include "cli/usage/options.h"
 #include "profile/profile.h"
 
 struct engine_flags {

@@ -1,5 +1,6 @@
 #include "cli/collect/counting.h"
 
+#include "cli/collect/metric_totals.h"
 #include "cli/collect/outcome.h"
 #include "count/probe.h"
 #include "count/watch.h"
@@ -88,7 +89,7 @@ static uint64_t follow(struct counting *counting, struct watch *watch, struct co
         struct totals totals =
             outcome_totals(counting, &(struct outcome){counters, false, .elapsed_ns = end - before});
         totals.end_ns = MAX(end, 1);
-        counting_add_metrics(counting, &totals);
+        metric_totals_add(&totals, &counting->metrics, counting->run);
         counting->interval_ended(counting->context, totals);
     }
     return end;

@@ -29,6 +29,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counting, counting_clear)
 
 /* Makes the plan the first time. */
 bool counting_run(struct counting *counting, struct totals *totals, GError **error);
-
-/* Evaluates the chosen metrics over the totals' events. */
-void counting_add_metrics(struct counting *counting, struct totals *totals);

@@ -5,6 +5,8 @@
 
 #include <sys/resource.h>
 
+#define UNDER_ENGINE "under the engine"
+
 /* What a run, or an interval of it, has to offer. */
 struct outcome {
     const struct counters *counters;

@@ -1,7 +1,7 @@
 #include "cli/collect/sampling.h"
 
-#include "cli/collect/origin.h"
 #include "cli/collect/target.h"
+#include "cli/io/origin.h"
 #include "events/parse.h"
 #include "profile/file.h"
 #include "resolve/resolve.h"

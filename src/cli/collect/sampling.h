@@ -1,7 +1,7 @@
 /* What the commands that sample share. */
 #pragma once
 
-#include "cli/usage/options.h"
+#include "base/error.h"
 #include "events/event.h"
 #include "sample/plan.h"
 

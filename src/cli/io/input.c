@@ -41,11 +41,3 @@ struct profile *input_read(const char *path, GError **error)
     fclose(stream);
     return profile;
 }
-
-bool input_refuse_operands(const struct command *command, char **operands, GError **error)
-{
-    if (*operands && g_file_test(*operands, G_FILE_TEST_IS_REGULAR))
-        return fail(error, ERROR_USAGE, "name the profile with -i, as in 'reckon %s -i %s'", command->name,
-                    *operands);
-    return options_limit_operands(command, operands, 0, error);
-}

@@ -1,6 +1,6 @@
 #include "cli/io/next_step.h"
 
-#include "cli/command.h"
+#include "cli/io/input.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/suggest.h"
-#include "cli/collect/origin.h"
+#include "cli/io/origin.h"
 #include "cli/usage/help.h"
 
 #include <getopt.h>
@@ -116,4 +116,12 @@ bool options_limit_operands(const struct command *command, char **operands, size
         return true;
     return fail(error, ERROR_USAGE, "%s did not expect '%s'; see 'reckon %s --help'", command->name,
                 operands[most], command->name);
+}
+
+bool options_refuse_operands(const struct command *command, char **operands, GError **error)
+{
+    if (*operands && g_file_test(*operands, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_USAGE, "name the profile with -i, as in 'reckon %s -i %s'", command->name,
+                    *operands);
+    return options_limit_operands(command, operands, 0, error);
 }

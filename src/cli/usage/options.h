@@ -1,7 +1,7 @@
 /* Reads a command's options. Its help, manual page and completion come from the same table. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/usage/command.h"
 
 #include <stddef.h>
 
@@ -28,3 +28,6 @@ char **options_parse(const struct command *command, const struct option_spec *sp
 
 /* Fails when there are more than `most` operands. */
 bool options_limit_operands(const struct command *command, char **operands, size_t most, GError **error);
+
+/* For a command that takes its profile from -i, and no operands. */
+bool options_refuse_operands(const struct command *command, char **operands, GError **error);

@@ -1,4 +1,4 @@
-#include "cli/events_lists.h"
+#include "cli/listings/events.h"
 
 #include "count/probe.h"
 #include "events/advice.h"

@@ -1,6 +1,7 @@
-#include "cli/collect/origin.h"
+#include "cli/io/origin.h"
 
-#include <cpuid.h>
+#include "events/cpu.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -40,16 +41,9 @@ const char *origin_expand(const char *pattern, GError **error)
 
 void origin_set_facts(struct profile *profile)
 {
-    enum {
-        FIRST_BRAND_LEAF = 2,
-        BRAND_LEAVES = 3
-    };
-    unsigned brand[BRAND_LEAVES + 1][4] = {0};
-    for (unsigned i = 0; i < BRAND_LEAVES; i++)
-        __get_cpuid(0x80000000 + FIRST_BRAND_LEAF + i, &brand[i][0], &brand[i][1], &brand[i][2],
-                    &brand[i][3]);
-    if (brand[0][0])
-        profile_set_fact(profile, "cpu", g_strstrip((char *)brand));
+    struct host_cpu cpu = cpu_host();
+    if (*cpu.brand)
+        profile_set_fact(profile, "cpu", cpu.brand);
     profile_set_fact(profile, "host", g_get_host_name());
     if (find_rank())
         profile_set_fact(profile, "rank", find_rank());

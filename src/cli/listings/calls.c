@@ -1,4 +1,4 @@
-#include "cli/report_calls.h"
+#include "cli/listings/calls.h"
 
 #include "analyse/lookup.h"
 #include "analyse/names.h"

@@ -16,7 +16,7 @@ enum {
 };
 
 struct staged_file {
-    int file;        /* -1 until the commit where a file system has no unnamed files */
+    int file;        /* -1 until it is written where a file system has no unnamed files */
     int directory;   /* -1 when writing directly */
     char *name;      /* within the directory */
     char *temporary; /* the name before the rename */
@@ -60,12 +60,18 @@ static void discard_file(struct staged_file *staged)
     staged->temporary_exists = false;
 }
 
-/* Respects a read-only file, and foresees that a sticky directory refuses the rename. */
+/* Respects a read-only file, and foresees that a mount point or a sticky directory refuses the rename. */
 static bool may_replace(const struct staged_file *staged, const struct stat *existing)
 {
     struct stat directory;
     if (faccessat(staged->directory, staged->name, W_OK, 0) != 0 || fstat(staged->directory, &directory) != 0)
         return false;
+    struct statx status;
+    if (statx(staged->directory, staged->name, 0, 0, &status) == 0 &&
+        (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)) {
+        errno = EBUSY;
+        return false;
+    }
     uid_t user = geteuid();
     errno = EPERM;
     return !(directory.st_mode & S_ISVTX) || user == 0 || user == existing->st_uid ||
@@ -112,6 +118,18 @@ struct staged_file *staged_file_open(const char *path, mode_t mode)
     return open_destination(staged, path) ? g_steal_pointer(&staged) : NULL;
 }
 
+bool staged_file_is_direct(const struct staged_file *staged)
+{
+    return staged->directory < 0;
+}
+
+int staged_file_descriptor(struct staged_file *staged)
+{
+    if (staged->file < 0)
+        create_temporary(staged);
+    return staged->file;
+}
+
 static bool write_pieces(int file, GBytes *const *pieces, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -139,8 +157,8 @@ static bool move_into_place(struct staged_file *staged)
 
 bool staged_file_commit(struct staged_file *staged, GBytes *const *pieces, size_t count)
 {
-    return (staged->file >= 0 || create_temporary(staged)) && write_pieces(staged->file, pieces, count) &&
-           (staged->directory < 0 || move_into_place(staged));
+    return staged_file_descriptor(staged) >= 0 && write_pieces(staged->file, pieces, count) &&
+           (staged_file_is_direct(staged) || move_into_place(staged));
 }
 
 void staged_file_free(struct staged_file *staged)

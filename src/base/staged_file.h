@@ -14,6 +14,12 @@
  */
 struct staged_file *staged_file_open(const char *path, mode_t mode);
 
+/* Whether it is a device, a pipe or one of the process's descriptors, and so not staged at all. */
+bool staged_file_is_direct(const struct staged_file *staged);
+
+/* For writing before the commit, which closes it. -1 on failure. */
+int staged_file_descriptor(struct staged_file *staged);
+
 /* Writes the pieces in order and gives the file its name. Call it at most once. */
 bool staged_file_commit(struct staged_file *staged, GBytes *const *pieces, size_t count);
 

@@ -26,7 +26,6 @@ struct stat_output {
     struct text_file file;
     bool json;
     const char *separator;
-    bool begun;
     TotalsList intervals; /* kept for JSON, which is one document */
     GError *failure;
 };
@@ -47,11 +46,8 @@ static void write_totals(struct stat_output *output, const struct profile *run, 
         totals_put_csv(page.text, output->separator, totals);
     else
         totals_put_text(&page, run, totals);
-    if (!output->begun)
-        text_file_replace(&output->file, page.text, &output->failure);
-    else if (!output->failure)
-        output_write(output->file.descriptor, page.text, &output->failure);
-    output->begun = true;
+    if (!output->failure)
+        text_file_write(&output->file, page.text, &output->failure);
 }
 
 static void interval_ended(void *context, struct totals interval)

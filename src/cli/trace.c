@@ -77,7 +77,7 @@ static bool open_output(const struct request *request, struct text_file *file, s
     if (!text_file_open(file, is_standard_output ? NULL : path, 0600, error))
         return false;
     options->descriptor = is_standard_output ? STDOUT_FILENO : file->descriptor;
-    options->replaces = file->path;
+    options->file = file->gradual;
     options->name = file->path ? file->path : "the trace";
     if (!isatty(options->descriptor) && isatty(STDERR_FILENO) && (file->path || !request->input))
         options->progress = show_progress;
@@ -93,7 +93,6 @@ static void finish(struct trace *trace, const struct trace_options *options, str
     if (progress->is_shown)
         dprintf(STDERR_FILENO, "\r\033[K");
     struct trace_totals totals;
-    file->unused = false;
     if (!trace_finish(trace, &totals, *error ? NULL : error) || *error)
         return;
     g_autofree char *text = describe_totals(totals);
@@ -119,12 +118,12 @@ static int trace_program(const struct request *request, char **command, const st
     return profile->exit_status;
 }
 
-static bool is_same_file(int left, int right)
+static bool is_the_output(FILE *input, const char *path, int descriptor)
 {
-    struct stat a;
-    struct stat b;
-    return fstat(left, &a) == 0 && fstat(right, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    struct stat in;
+    struct stat out;
+    return fstat(fileno(input), &in) == 0 && (path ? stat(path, &out) : fstat(descriptor, &out)) == 0 &&
+           S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
 }
 
 static void convert(const char *name, FILE *input, const struct trace_options *options,
@@ -159,7 +158,7 @@ static void read_trace(const char *path, const struct trace_options *options, st
         fail(error, ERROR_SYSTEM, "cannot read '%s': %s", path, g_strerror(errno));
         return;
     }
-    if (is_same_file(fileno(input), options->descriptor))
+    if (is_the_output(input, file->path, options->descriptor))
         fail(error, ERROR_USAGE, "'%s' is both read and written; choose another file with -o", path);
     else
         convert(path, input, options, file, error);

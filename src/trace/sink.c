@@ -1,19 +1,22 @@
 #include "trace/sink.h"
 
+#include "base/gradual_file.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+/* With no earlier file to lose, the trace is in place from the start, and so outlasts a killed reckon. */
+static bool begin(struct gradual_file *file)
+{
+    return gradual_file_begin(file) && (gradual_file_spares_earlier(file) || gradual_file_show(file));
+}
 
 size_t sink_write(struct sink *sink, const void *bytes, size_t size)
 {
-    /* Closing a truncated file makes ext4 write it out, even one that was empty. */
-    struct stat status;
-    if (sink->replaces && fstat(sink->descriptor, &status) == 0 && status.st_size &&
-        ftruncate(sink->descriptor, 0) != 0)
+    if (sink->file && !sink->size && !sink->failure && !begin(sink->file))
         sink->failure = errno;
-    sink->replaces = false;
     size_t done = 0;
     while (done < size && !sink->failure) {
         ssize_t written = write(sink->descriptor, (const char *)bytes + done, size - done);

@@ -7,8 +7,8 @@
 
 struct sink {
     int descriptor;
-    bool replaces; /* a file's old contents go at the first write */
-    int failure;   /* an errno value; nothing is written after it */
+    struct gradual_file *file; /* the descriptor's, or NULL */
+    int failure;               /* an errno value; nothing is written after it */
     uint64_t size;
 };
 

@@ -1,5 +1,7 @@
 #include "trace/trace.h"
 
+#include "base/gradual_file.h"
+#include "base/memory.h"
 #include "trace/live.h"
 #include "tracefile/decoder.h"
 
@@ -74,7 +76,7 @@ struct trace *trace_new(const struct trace_options *options)
     struct trace *trace = g_new0(struct trace, 1);
     trace->options = *options;
     trace->consumer = (struct stream_consumer){STREAM_ACCESSES, trace, .chunk = read_chunk};
-    trace->sink = (struct sink){.descriptor = options->descriptor, .replaces = options->replaces};
+    trace->sink = (struct sink){.descriptor = options->descriptor, .file = options->file};
     trace->writer = writer_for(options, &trace->sink);
     filter_init(&trace->filter, options->selection, trace->writer);
     trace->live = live_new(&trace->filter, options->format == TRACE_BINARY || options->format == TRACE_TEXT ||
@@ -121,17 +123,29 @@ static void free_trace(struct trace *trace)
     g_free(trace);
 }
 
+static bool fail_to_write(const struct trace *trace, GError **error)
+{
+    const struct sink *sink = &trace->sink;
+    if (sink->failure == ENOMEM)
+        return fail(error, ERROR_SYSTEM, "out of memory; " MEMORY_REMEDY);
+    return fail(error, ERROR_SYSTEM,
+                "cannot write %s: %s%s. Make room, choose another file with -o, or trace less with "
+                "--function or --limit",
+                trace->options.name, g_strerror(sink->failure),
+                sink->file && gradual_file_spares_earlier(sink->file) ? "; the earlier file is untouched"
+                : sink->size                                          ? "; the trace is readable up to there"
+                                                                      : "");
+}
+
 bool trace_finish(struct trace *trace, struct trace_totals *totals, GError **error)
 {
+    struct sink *sink = &trace->sink;
     ignore_write_signals();
     trace->writer->finish(trace->writer);
     *totals = totals_of(trace);
-    int failure = trace->sink.failure;
-    bool is_whole = !failure || failure == EPIPE ||
-                    fail(error, ERROR_SYSTEM,
-                         "cannot write %s: %s; the trace is readable up to there. Make room, choose another "
-                         "file with -o, or trace less with --function or --limit",
-                         trace->options.name, g_strerror(failure));
+    if (sink->file && !sink->failure && !(gradual_file_begin(sink->file) && gradual_file_show(sink->file)))
+        sink->failure = errno;
+    bool is_whole = !sink->failure || sink->failure == EPIPE || fail_to_write(trace, error);
     free_trace(trace);
     return is_whole;
 }

@@ -22,8 +22,8 @@ struct trace_options {
     enum trace_format format;
     struct trace_selection selection;
     int descriptor;
-    bool replaces;    /* the file's old contents go at the first write */
-    const char *name; /* of the output, for errors */
+    struct gradual_file *file; /* the descriptor's, or NULL */
+    const char *name;          /* of the output, for errors */
 
     /* These may be NULL, and are called on the stream's thread. */
     void (*progress)(void *context, struct trace_totals totals);
@@ -43,5 +43,5 @@ enum reckon_trace_status trace_convert(struct trace *trace, FILE *input);
 /* Completes the output and frees the trace. A reader that has gone away, as `head` does, is no failure. */
 bool trace_finish(struct trace *trace, struct trace_totals *totals, GError **error);
 
-/* Frees a trace that has had no events, leaving the output as it was. */
+/* Frees a trace without completing it. An earlier file stays as it was. */
 void trace_abandon(struct trace *trace);

@@ -65,18 +65,22 @@ void files_write(const struct process *process, const struct profile *resolved, 
     const struct valgrind_options *options = process->setup->options;
     g_autofree char *base = file_name_expand(options->out_file, process->pid, NULL);
     bool combines = options->on.combine_dumps;
-    /* Callgrind leaves this file even when every thread has one of its own. */
-    if (options->on.separate_threads)
-        log_write_file(log, base, true, "", 0);
+    g_autoptr(GPtrArray) combined = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < process->dumps->len; i++) {
         struct dump *dump = process->dumps->pdata[i];
+        g_autoptr(GBytes) text = g_string_free_to_bytes(format_dump(process, dump, resolved, combined->len));
+        if (combines) {
+            g_ptr_array_add(combined, g_steal_pointer(&text));
+            continue;
+        }
         g_autoptr(GString) path = g_string_new(base);
-        if (dump->trigger && !combines)
+        if (dump->trigger)
             g_string_append_printf(path, ".%u", dump->number);
-        if (dump->thread && !combines)
+        if (dump->thread)
             g_string_append_printf(path, "-%02u", dump->thread);
-        bool continues = combines && i > 0;
-        g_autoptr(GString) text = format_dump(process, dump, resolved, continues);
-        log_write_file(log, path->str, !continues, text->str, text->len);
+        log_save_file(log, path->str, &text, 1);
     }
+    /* Callgrind leaves this file, empty, even when every thread has one of its own. */
+    if (combines || (options->on.separate_threads && !log->error))
+        log_save_file(log, base, (GBytes **)combined->pdata, combined->len);
 }

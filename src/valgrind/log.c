@@ -49,19 +49,12 @@ static int open_file(struct log *log, const char *path)
     return log->open_descriptor;
 }
 
-static bool replace_file(struct log *log, const char *path, const char *bytes, size_t size)
+void log_save_file(struct log *log, const char *path, GBytes *const *pieces, size_t count)
 {
     close_file(log);
     g_hash_table_add(log->started, g_strdup(path));
-    g_autoptr(GBytes) contents = g_bytes_new_static(bytes, size);
     g_autoptr(StagedFile) file = staged_file_open(path, 0600);
-    return file && staged_file_commit(file, &contents, 1);
-}
-
-void log_write_file(struct log *log, const char *path, bool replaces, const char *bytes, size_t size)
-{
-    if (!(replaces ? replace_file(log, path, bytes, size)
-                   : descriptor_write(open_file(log, path), bytes, size)))
+    if (!file || !staged_file_commit(file, pieces, count))
         note_failure(log, path);
 }
 

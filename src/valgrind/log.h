@@ -14,8 +14,8 @@ struct log {
 void log_init(struct log *log, const struct valgrind_options *options);
 void log_clear(struct log *log);
 
-/* These empty a file when they first use it, or with `replaces`. Failures end up in log->error. */
-void log_write_file(struct log *log, const char *path, bool replaces, const char *bytes, size_t size);
+/* Writes a file whole or not at all. Failures, here and below, end up in log->error. */
+void log_save_file(struct log *log, const char *path, GBytes *const *pieces, size_t count);
 
 /* Lasts until the log is next used. It is -1 after a failure. */
 int log_descriptor(struct log *log, int32_t pid);

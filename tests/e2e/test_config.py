@@ -71,3 +71,10 @@ def test_perf_settings_apply_until_overridden(reckon, program, tmp_path, key, va
     assert vanishes not in reckon("annotate", "nested").stdout
     reckon("config", default)
     assert vanishes in reckon("annotate", "nested").stdout
+
+
+def test_a_failed_save_changes_nothing(reckon, config):
+    config.write_text("# mine\n")
+    limited = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", reckon.path]
+    assert "File too large" in reckon.native(*limited, "config", f"{KEY}=true", status=2).stderr
+    assert [path.read_text() for path in config.parent.iterdir()] == ["# mine\n"]

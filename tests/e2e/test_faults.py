@@ -13,8 +13,10 @@ from driver import ENGINE_MODES, TIMEOUT_SECONDS
 from profile_file import FIXTURES
 from sampled import needs_sampling
 
+BUSY = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
 SMALL = "support/small.c"
 EARLIER = (FIXTURES / "simulated.data").read_bytes()
+TRACE = FIXTURES.parent / "format-1.trace"
 FORMATS = ["html", "svg", "folded", "pprof", "firefox", "callgrind", "cachegrind"]
 READERS = [
     "report",
@@ -24,7 +26,7 @@ READERS = [
     "diff reckon.data reckon.data",
     *(f"export --format {name}" for name in FORMATS),
 ]
-PRINTERS = [*READERS, f"trace --read {FIXTURES.parent}/format-1.trace", "events", "config", "--help", "--version"]
+PRINTERS = [*READERS, f"trace --read {TRACE}", "events", "config", "--help", "--version"]
 
 recorders = pytest.mark.parametrize(
     "recorder",
@@ -73,13 +75,26 @@ def test_full_disk_when_recording(on_full_disk, recorder, program, tmp_path):
     assert contents(tmp_path / "after") == {"out": EARLIER}
 
 
-def test_full_disk_under_valgrinds_flags(on_full_disk, tmp_path):
-    errors = on_full_disk("valgrind", "--tool=callgrind", "--callgrind-out-file=disk/out", "true", status=125).stderr
-    assert "No space left on device" in errors
+@pytest.mark.parametrize(
+    "command",
+    [
+        "trace -o disk/out",
+        "trace --format lackey -o disk/out",
+        "stat --exact -o disk/out",
+        "valgrind --tool=callgrind --callgrind-out-file=disk/out",
+        "valgrind --tool=callgrind --callgrind-out-file=disk/out --separate-threads=yes",
+        "valgrind --tool=callgrind --callgrind-out-file=disk/out --separate-threads=yes --combine-dumps=yes",
+    ],
+)
+def test_full_disk_under_other_outputs(on_full_disk, command, tmp_path):
+    errors = on_full_disk(*command.split(), "true", status=125).stderr
+    assert "disk/out" in errors and "No space left on device" in errors and "readable" not in errors
     assert contents(tmp_path / "after") == {"out": EARLIER}
 
 
-@pytest.mark.parametrize("command", ["merge reckon.data", "export --format html", "export --format pprof"])
+@pytest.mark.parametrize(
+    "command", ["merge reckon.data", "export --format html", "export --format pprof", f"trace --read {TRACE}"]
+)
 def test_full_disk_when_converting(on_full_disk, command, tmp_path):
     assert "No space left on device" in on_full_disk(*command.split(), "-o", "disk/out", status=2).stderr
     assert contents(tmp_path / "after") == {"out": EARLIER}
@@ -124,11 +139,71 @@ def waiting(reckon, recorder, script, shell="sh"):
 
 @recorders
 def test_killed_reckon_leaves_the_earlier_profile_and_no_stuck_program(reckon, recorder, earlier, tmp_path):
-    with waiting(reckon, recorder, "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done") as process:
+    with waiting(reckon, recorder, BUSY) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGKILL)
         process.communicate("\n", TIMEOUT_SECONDS)  # returns when the program, too, has closed its output
     assert contents(tmp_path) == {"reckon.data": EARLIER}
+
+
+@pytest.mark.parametrize("has_earlier", [True, False])
+def test_a_killed_trace_is_kept_unless_that_would_lose_an_earlier_one(reckon, tmp_path, has_earlier):
+    if has_earlier:
+        shutil.copy(TRACE, tmp_path / "reckon.trace")
+    with waiting(reckon, ["trace"], f"{BUSY}; echo; read go") as process:
+        print(file=process.stdin, flush=True)
+        assert process.stdout.read(2) == "\n\n"
+        process.send_signal(signal.SIGKILL)
+        process.communicate("\n", TIMEOUT_SECONDS)
+    assert list(contents(tmp_path)) == ["reckon.trace"]
+    if has_earlier:
+        assert contents(tmp_path)["reckon.trace"] == TRACE.read_bytes()
+    else:
+        assert reckon("trace", "--read", "reckon.trace", "--format", "dinero", "--limit", 1000).stdout
+
+
+@pytest.mark.parametrize("before", [None, b"", b"earlier"])
+def test_of_two_traces_to_one_name_the_last_to_end_is_kept(reckon, tmp_path, before):
+    if before is not None:
+        (tmp_path / "reckon.trace").write_bytes(before)
+    with waiting(reckon, ["trace"], f"{BUSY}; echo; read slow") as slow:
+        print(file=slow.stdin, flush=True)
+        assert slow.stdout.read(2) == "\n\n"
+        reckon("trace", "--", "sh", "-c", ": quick")
+        assert ": quick" in reckon("trace", "--read", "reckon.trace", "--limit", 1).stdout
+        slow.communicate("\n", TIMEOUT_SECONDS)
+    assert slow.returncode == 0 and "read slow" in reckon("trace", "--read", "reckon.trace", "--limit", 1).stdout
+    reckon("trace", "--read", "reckon.trace", "--function", "absent")  # sound to its end
+    assert list(contents(tmp_path)) == ["reckon.trace"]
+
+
+TEXT_WRITERS = [("stat --exact", "instructions"), ("trace --format text --limit 5", "# thread")]
+
+
+@pytest.mark.parametrize("command, word", TEXT_WRITERS)
+def test_a_script_reads_the_output_through_the_empty_file_that_it_made(reckon, tmp_path, command, word):
+    with open(tmp_path / "out", "w+") as file:
+        reckon(*command.split(), "-o", "out", "true")
+        assert word in file.read()
+
+
+@pytest.mark.parametrize("command, word", TEXT_WRITERS)
+def test_output_to_a_descriptors_name_keeps_what_a_log_holds(reckon, tmp_path, command, word):
+    (tmp_path / "log").write_text("earlier\n")
+    with open(tmp_path / "log", "a") as log:
+        reckon(*command.split(), "-o", "/dev/stdout", "true", stdout=log)
+    assert re.match(f"earlier\n.*{word}", (tmp_path / "log").read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("command, word", [*TEXT_WRITERS, ("record --exact", None)])
+def test_a_mounted_file_is_written_in_place_or_refused_before_the_run(reckon, tmp_path, command, word):
+    (tmp_path / "out").write_text("earlier " * 1000)
+    mounted = ["unshare", "--map-root-user", "--mount", "sh", "-ec", 'mount --bind out out; exec "$@"', "sh"]
+    if reckon.native(*mounted, "true", status=None).returncode:
+        pytest.skip("this user cannot mount a file system")
+    result = reckon.native(*mounted, reckon.path, *command.split(), "-o", "out", "echo", status=0 if word else 125)
+    text = (tmp_path / "out").read_text()
+    assert (word in text and "earlier" not in text) if word else (text == "earlier " * 1000 and not result.stdout)
 
 
 @recorders

@@ -1,11 +1,10 @@
 #include "cli/io/output.h"
 
 #include "base/descriptor.h"
+#include "base/gradual_file.h"
 #include "base/staged_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool output_write(int descriptor, const GString *text, GError **error)
@@ -49,30 +48,23 @@ bool text_file_open(struct text_file *file, const char *path, mode_t mode, GErro
     *file = (struct text_file){.descriptor = STDERR_FILENO};
     if (!path)
         return true;
-    struct stat status;
-    bool absent = lstat(path, &status) != 0;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, mode);
-    if (descriptor < 0)
+    struct gradual_file *gradual = gradual_file_open(path, mode);
+    if (!gradual)
         return fail_on(path, error);
-    *file = (struct text_file){path, descriptor, absent};
+    *file = (struct text_file){path, gradual_file_descriptor(gradual), gradual};
     return true;
 }
 
-bool text_file_replace(struct text_file *file, const GString *text, GError **error)
+bool text_file_write(struct text_file *file, const GString *text, GError **error)
 {
-    if (!output_write(file->descriptor, text, error))
-        return false;
-    file->unused = false;
-    /* Pipes and devices have no length. */
-    if (file->path && ftruncate(file->descriptor, (off_t)text->len) != 0 && errno != EINVAL)
-        return fail_on(file->path, error);
-    return true;
+    if (!file->path)
+        return output_write(file->descriptor, text, error);
+    return (gradual_file_begin(file->gradual) && descriptor_write(file->descriptor, text->str, text->len) &&
+            gradual_file_show(file->gradual)) ||
+           errno == EPIPE || fail_on(file->path, error);
 }
 
 void text_file_close(struct text_file *file)
 {
-    if (file->unused)
-        unlink(file->path);
-    if (file->path)
-        close(file->descriptor);
+    gradual_file_free(file->gradual);
 }

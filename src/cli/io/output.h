@@ -19,12 +19,11 @@ void output_message(enum style style, const char *format, ...) G_GNUC_PRINTF(2, 
 struct text_file {
     const char *path; /* NULL for standard error */
     int descriptor;
-    bool unused; /* it was created here and is still empty */
+    struct gradual_file *gradual;
 };
 
-/* `mode` is that of a new file. */
 bool text_file_open(struct text_file *file, const char *path, mode_t mode, GError **error);
-bool text_file_replace(struct text_file *file, const GString *text, GError **error);
+bool text_file_write(struct text_file *file, const GString *text, GError **error);
 void text_file_close(struct text_file *file);
 typedef struct text_file TextFile; /* for g_auto */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextFile, text_file_close)

@@ -1,8 +1,9 @@
 #include "cli/settings/ini_file.h"
 
+#include "base/staged_file.h"
+
 #include <errno.h>
 #include <ini.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct reading {
@@ -99,8 +100,10 @@ bool ini_file_save_with(struct ini_file *file, const char *key, const char *valu
     g_autofree char *folder = g_path_get_dirname(file->path);
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return fail(error, ERROR_SYSTEM, "cannot create '%s': %s", folder, g_strerror(errno));
-    g_autofree char *target = realpath(file->path, NULL); /* a link into somebody's dotfiles stays a link */
-    return g_file_set_contents(target ? target : file->path, text->str, (gssize)text->len, error);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text->str, text->len);
+    g_autoptr(StagedFile) staged = staged_file_open(file->path, 0666);
+    return (staged && staged_file_commit(staged, &bytes, 1)) ||
+           fail(error, ERROR_SYSTEM, "cannot write '%s': %s; it is unchanged", file->path, g_strerror(errno));
 }
 
 void ini_file_clear(struct ini_file *file)

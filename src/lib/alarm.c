@@ -28,12 +28,12 @@ static void handle_signal(int number, siginfo_t *info, void *context)
         struct library_alarm *request = &alarm->request;
         if (request->fired) {
             request->fired = false;
-            alarm->ring(alarm, (struct reckon_record){.address = request->address,
-                                                      .data2 = request->data,
-                                                      .flags = (uint16_t)request->flags});
+            alarm->on_expiry(alarm, (struct reckon_record){.address = request->address,
+                                                           .data2 = request->data,
+                                                           .flags = (uint16_t)request->flags});
         } else if (info->si_code == POLL_HUP && info->si_fd == alarm->descriptor) {
             alarm->has_overflow_left = false;
-            alarm->ring(alarm, (struct reckon_record){.address = pc});
+            alarm->on_expiry(alarm, (struct reckon_record){.address = pc});
         }
     }
     errno = saved_errno;
@@ -58,7 +58,7 @@ static int take_signal(void)
 
 static int open_in_kernel(struct alarm *alarm, const char *name, const struct event *event)
 {
-    if (!event->has_perf_form)
+    if (!event->can_interrupt)
         return FAILURE(ENOTSUP, "'%s' can be counted, but not sampled or given a budget", name);
     int descriptor =
         event_open_perf(name, event, (struct perf_event_attr){.disabled = 1, .sample_period = INT32_MAX});

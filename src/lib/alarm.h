@@ -12,7 +12,7 @@ enum {
 struct alarm {
     struct alarm *next;
     /* `sample` has the address and what else is known. To go on, it sets the alarm again. */
-    void (*ring)(struct alarm *alarm, struct reckon_record sample);
+    void (*on_expiry)(struct alarm *alarm, struct reckon_record sample);
     void *owner;
     enum reckon_source source;
     bool is_open;
@@ -21,7 +21,7 @@ struct alarm {
     struct library_alarm request;
 };
 
-/* Needs `ring`, and a thread that has claimed a possession, so that a fork forgets the alarm. */
+/* Needs `on_expiry`, and a thread that has claimed a possession, so that a fork forgets the alarm. */
 int alarm_open(struct alarm *alarm, const char *name, const struct event *event);
 
 /* Async-signal-safe. Zero cancels it. */

@@ -1,6 +1,7 @@
 #include "lib/collection.h"
 
 #include "lib/failure.h"
+#include "lib/options.h"
 #include "lib/ring.h"
 
 #include <pthread.h>

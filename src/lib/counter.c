@@ -2,6 +2,7 @@
 #include "lib/alarm.h"
 #include "lib/failure.h"
 #include "lib/meter.h"
+#include "lib/options.h"
 #include "lib/thread.h"
 
 #include <stdlib.h>
@@ -129,7 +130,7 @@ int reckon_counter_open(const char *event, const struct reckon_counter_options *
         return failure_of_system("allocate", "a counter");
     *made = (struct reckon_counter){.options = settings,
                                     .meter.descriptor = -1,
-                                    .alarm = {.ring = check_budget, .owner = made},
+                                    .alarm = {.on_expiry = check_budget, .owner = made},
                                     .descriptor = -1};
     if ((error = prepare(made, event, &found)))
         reckon_counter_close(made);

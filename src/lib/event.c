@@ -24,7 +24,6 @@
 
 static const char exact[] = "--exact", simulate[] = "--simulate";
 
-/* Only the engine has those whose source is exact or simulated here. */
 static const struct {
     const char *name;
     struct event event;
@@ -85,10 +84,15 @@ static bool find_in_engine(const char *name, struct event *event)
     return number >= 0;
 }
 
+static bool is_only_in_engine(const struct event *event)
+{
+    return event->source == RECKON_SOURCE_EXACT || event->source == RECKON_SOURCE_SIMULATED;
+}
+
 static int take_known(size_t index, struct event *event)
 {
     *event = known[index].event;
-    if (find_in_engine(known[index].name, event) || known[index].event.source < RECKON_SOURCE_EXACT)
+    if (find_in_engine(known[index].name, event) || !is_only_in_engine(event))
         return 0;
     return FAILURE(ENODEV, "only the engine counts '%s'; run a 64-bit program under 'reckon stat %s'",
                    known[index].name, known[index].engine_flag);
@@ -99,8 +103,8 @@ static int find_synonym(const struct event *event)
 {
     for (int i = 0; reckon_event_name((size_t)i); i++) {
         const struct event *other = &known[i].event;
-        if ((other->has_perf_form || other->type) && other->type == event->type &&
-            other->config == event->config)
+        bool has_numbers = !is_only_in_engine(other) && other->method != METHOD_TSC;
+        if (has_numbers && other->type == event->type && other->config == event->config)
             return i;
     }
     return -1;
@@ -127,7 +131,7 @@ int event_find(const char *name, struct event *event)
     return synonym < 0 ? 0 : take_known((size_t)synonym, event);
 }
 
-/* Counting these in user mode alone would always give zero. */
+/* In user mode alone these would always give zero. So would context switches, but getrusage gives those. */
 static bool happens_in_kernel(const struct event *event)
 {
     return event->type == PERF_TYPE_TRACEPOINT ||

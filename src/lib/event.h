@@ -18,7 +18,7 @@ enum event_method {
 struct event {
     enum event_method method;
     enum reckon_source source;
-    bool has_perf_form;
+    bool can_interrupt; /* in user mode, as samples and budgets need */
     uint32_t type;
     uint64_t config; /* or the engine's number for it */
     uint64_t config1;
@@ -26,6 +26,5 @@ struct event {
 
 int event_find(const char *name, struct event *event);
 
-/* Counts the calling thread, in user mode if the event happens there. Returns a descriptor, or a failure that
- * names the remedy. */
+/* Counts the calling thread, in user mode if the event happens there. Returns a descriptor or a failure. */
 int event_open_perf(const char *name, const struct event *event, struct perf_event_attr attributes);

@@ -1,8 +1,7 @@
-/* How calls fail, and the check that all option structures share. */
+/* How calls fail: a negative errno value, and a sentence for reckon_error_message. */
 #pragma once
 
 #include <errno.h>
-#include <stddef.h>
 
 void failure_describe(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -11,6 +10,3 @@ void failure_describe(const char *format, ...) __attribute__((format(printf, 1, 
 
 /* The same for a call that has just set errno. */
 int failure_of_system(const char *action, const char *subject);
-
-/* Copies a caller's options, which may be NULL, or older or newer than the library's. */
-int options_copy(void *to, size_t size, const void *given);

@@ -3,6 +3,7 @@
 
 #include "lib/alarm.h"
 #include "lib/failure.h"
+#include "lib/options.h"
 #include "lib/queue.h"
 #include "lib/thread.h"
 
@@ -221,7 +222,7 @@ static int prepare(struct reckon_ring *ring)
         return failure_of_system("make a descriptor for", "the ring");
     for (unsigned kind = 0; kind < PERIODIC_KINDS && !error; kind++) {
         struct event event;
-        ring->alarms[kind] = (struct alarm){.ring = put_sample, .owner = ring};
+        ring->alarms[kind] = (struct alarm){.on_expiry = put_sample, .owner = ring};
         if (sampled_events[kind] && ring_period(ring, kind) &&
             !(error = event_find(sampled_events[kind], &event)))
             error = alarm_open(&ring->alarms[kind], sampled_events[kind], &event);

@@ -58,7 +58,7 @@ int vendor_event_encode(const char *name, uint32_t *type, uint64_t *config, uint
 {
     char answer[4096];
     uint64_t wide_type;
-    if (strpbrk(name, ",{") || strchr(name, ':'))
+    if (strpbrk(name, ",{:"))
         return FAILURE(EINVAL, "'%s' is not one plain event; lists and modifiers are not supported", name);
     if (!ask_encoder(name, answer, sizeof answer))
         return FAILURE(ENOENT, "'%s' is not a built-in event, and vendors' names need reckon on PATH", name);

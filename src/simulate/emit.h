@@ -1,8 +1,7 @@
-/* Appends x86-64 code at *at. */
+/* Encodings of the instructions that the simulator's compiler writes. */
 #pragma once
 
-#include <stdint.h>
-#include <string.h>
+#include "x86/emit.h"
 
 enum condition {
     IF_ABOVE_OR_EQUAL = 0x3,
@@ -13,24 +12,8 @@ enum condition {
     IF_LESS_OR_EQUAL = 0xe,
 };
 
-static inline void emit_bytes(uint8_t **at, const void *bytes, size_t size)
-{
-    memcpy(*at, bytes, size);
-    *at += size;
-}
-
 /* Takes a string literal. */
 #define EMIT(at, code) emit_bytes(at, code, sizeof(code) - 1)
-
-static inline void emit_8(uint8_t **at, unsigned value)
-{
-    *(*at)++ = (uint8_t)value;
-}
-
-static inline void emit_32(uint8_t **at, uint32_t value)
-{
-    emit_bytes(at, &value, sizeof value);
-}
 
 /* The operand bytes for displacement(base) and a register or an opcode's extension. Not for rsp or r12. */
 static inline void emit_operand(uint8_t **at, unsigned reg, unsigned base, uint32_t displacement)
@@ -76,13 +59,7 @@ static inline void emit_distance(uint8_t **at, const uint8_t *target)
 
 static inline void emit_call(uint8_t **at, const uint8_t *target)
 {
-    emit_8(at, 0xe8);
-    emit_distance(at, target);
-}
-
-static inline void emit_jump(uint8_t **at, const uint8_t *target)
-{
-    emit_8(at, 0xe9);
+    emit_8(at, OPCODE_CALL);
     emit_distance(at, target);
 }
 

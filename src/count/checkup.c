@@ -82,8 +82,7 @@ static void check_hardware(Checkup *checkup, const struct catalogue *catalogue)
 static void check_catalogue(Checkup *checkup, struct catalogue *catalogue)
 {
     g_autoptr(GError) problem = NULL;
-    if (catalogue_load(catalogue, &problem) && !catalogue->has_vendor_files &&
-        !(catalogue->model && catalogue->model->libpfm))
+    if (catalogue_load(catalogue, &problem) && !catalogue_is_complete(catalogue))
         fail(&problem, ERROR_UNSUPPORTED, "libpfm4 lacks this CPU, so only its main events have names");
     checkup_add(checkup, "catalogue", "names and descriptions of this CPU's events",
                 problem ? problem->message : NULL,

@@ -14,7 +14,7 @@ typedef ARRAY(struct check) Checkup;
 void checkup_clear(Checkup *checkup);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checkup, checkup_clear)
 
-/* Copies the reason and the fix. Without a fix, what follows the reason's first semicolon is taken as one. */
+/* Copies the reason and the fix. If the reason has a semicolon, what follows that is the fix instead. */
 void checkup_add(Checkup *checkup, const char *name, const char *gives, const char *reason, const char *fix);
 
 void checkup_examine(Checkup *checkup, struct catalogue *catalogue);

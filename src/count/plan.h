@@ -31,8 +31,6 @@ struct plan {
 
 struct plan plan_make(const EventList *events, struct plan_policy policy);
 void plan_clear(struct plan *plan);
-typedef struct plan Plan; /* for g_auto */
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
 /* "task-clock", "page-faults" or "context-switches" for an event that wait4 reports too, else NULL. */
 const char *plan_usage_name(const struct event *event);

@@ -1,6 +1,6 @@
 #include "events/advice.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 static const struct event_advice table[] = {
     {"cycles CPU_CLK_UNHALTED.THREAD CPU_CLK_UNHALTED.THREAD_P UNHALTED_CORE_CYCLES ls_not_halted_cyc "
@@ -29,13 +29,12 @@ static const struct event_advice table[] = {
      "More than one call in 50 instructions.",
      "Let the hot callees be inlined: link-time optimisation, static linkage, or a call per batch."},
     {"branch-misses BR_MISP_RETIRED.ALL_BRANCHES BR_MISP_EXEC.ANY BR_MISP_RETIRED.CONDITIONAL "
-     "BR_MISP_RETIRED.COND "
-     "ex_ret_brn_misp RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED",
+     "BR_MISP_RETIRED.COND ex_ret_brn_misp RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED",
      "Branches follow data without a pattern, and each miss throws away 15 to 20 cycles.",
      "More than 5 in 1,000 instructions, or 3% of branches.",
      "Replace the branch with a conditional move, arithmetic or a table, or sort the data first."},
-    {"BR_MISP_EXEC.INDIRECT_NON_CALL BR_MISP_EXEC.TAKEN_INDIRECT_JUMP_NON_CALL_RET BR_MISP_RETIRED.INDIRECT "
-     "ex_ret_brn_ind_misp RETIRED_INDIRECT_BRANCH_INSTRUCTIONS_MISPREDICTED",
+    {"BR_MISP_EXEC.INDIRECT_NON_CALL BR_MISP_EXEC.TAKEN_INDIRECT_JUMP_NON_CALL_RET "
+     "BR_MISP_RETIRED.INDIRECT ex_ret_brn_ind_misp RETIRED_INDIRECT_BRANCH_INSTRUCTIONS_MISPREDICTED",
      "A switch, virtual call or interpreter jumps to targets that change without a pattern.",
      "More than 2 in 1,000 instructions.", "Group objects by type, or test for the commonest target first."},
     {"BR_MISP_EXEC.RETURN_NEAR BR_MISP_EXEC.TAKEN_RETURN_NEAR BR_MISP_RETIRED.RET ex_ret_near_ret_mispred "
@@ -46,8 +45,8 @@ static const struct event_advice table[] = {
     {"BACLEARS.ANY BACLEAR.CLEAR bp_de_redirect DECODER_OVERRIDE_BRANCH_PRED",
      "The hot code has more branches than the predictor can remember, so the decoder finds them late.",
      "More than 5 in 1,000 instructions.", "Shrink the hot code, and lay it out with profile feedback."},
-    {"L1-dcache-load-misses MEM_LOAD_UOPS_RETIRED.L1_MISS MEM_LOAD_RETIRED.L1_MISS L1D.REPLACEMENT L1D.REPL "
-     "ls_dmnd_fills_from_sys.all ls_any_fills_from_sys.all",
+    {"L1-dcache-load-misses MEM_LOAD_UOPS_RETIRED.L1_MISS MEM_LOAD_RETIRED.L1_MISS L1D.REPLACEMENT "
+     "L1D.REPL ls_dmnd_fills_from_sys.all ls_any_fills_from_sys.all",
      "The data in use does not fit the first-level cache, or only a little of each line is used.",
      "More than 5% of loads, or 20 in 1,000 instructions.",
      "Walk memory in order, work in blocks, and keep the fields that are used together adjacent."},
@@ -61,18 +60,17 @@ static const struct event_advice table[] = {
      "The working set has outgrown L2, and loads take 30 to 70 cycles.",
      "When 40 cycles for each come to a fifth of all cycles.",
      "Block the work to fit L2, use narrower types, and replace pointers with indexes."},
-    {"LLC-load-misses cache-misses LONGEST_LAT_CACHE.MISS MEM_LOAD_RETIRED.LLC_MISS MEM_LOAD_RETIRED.L3_MISS "
-     "MEM_LOAD_UOPS_RETIRED.L3_MISS MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS ls_dmnd_fills_from_sys.dram_io_near "
-     "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM.DRAM_IO_NEAR",
+    {"LLC-load-misses cache-misses LONGEST_LAT_CACHE.MISS MEM_LOAD_RETIRED.LLC_MISS "
+     "MEM_LOAD_RETIRED.L3_MISS MEM_LOAD_UOPS_RETIRED.L3_MISS MEM_LOAD_UOPS_MISC_RETIRED.LLC_MISS "
+     "ls_dmnd_fills_from_sys.dram_io_near DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM.DRAM_IO_NEAR",
      "Data comes from main memory, at 200 cycles or more each time.", "More than 1 in 1,000 instructions.",
      "Use arrays in place of linked nodes, merge passes over the data, or prefetch several items ahead."},
-    {"MEM_UNCORE_RETIRED.REMOTE_DRAM MEM_LOAD_L3_MISS_RETIRED.REMOTE_DRAM ls_dmnd_fills_from_sys.dram_io_far "
-     "DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM.DRAM_IO_FAR",
+    {"MEM_UNCORE_RETIRED.REMOTE_DRAM MEM_LOAD_L3_MISS_RETIRED.REMOTE_DRAM "
+     "ls_dmnd_fills_from_sys.dram_io_far DEMAND_DATA_CACHE_FILLS_FROM_SYSTEM.DRAM_IO_FAR",
      "Threads read memory that belongs to another socket.", "More than a tenth of the loads from memory.",
      "Pin the threads, and let each be the first to write the memory that it will use."},
     {"MEM_LOAD_RETIRED.OTHER_CORE_L2_HIT_HITM MEM_LOAD_UOPS_LLC_HIT_RETIRED.XSNP_HITM "
-     "MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM "
-     "MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD ls_dmnd_fills_from_sys.near_cache",
+     "MEM_LOAD_L3_HIT_RETIRED.XSNP_HITM MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD ls_dmnd_fills_from_sys.near_cache",
      "Cores pass written cache lines back and forth: true or false sharing.",
      "When 70 cycles for each come to 5% of all cycles.",
      "Give each thread its own 64-byte lines, and combine their results at the end."},
@@ -85,8 +83,7 @@ static const struct event_advice table[] = {
      "The core has run out of other work while it waits for a load.", "More than a fifth of cycles.",
      "Find which level misses, and overlap independent look-ups in place of following one chain."},
     {"dTLB-load-misses DTLB_LOAD_MISSES.MISS_CAUSES_A_WALK DTLB_LOAD_MISSES.WALK_COMPLETED "
-     "DTLB_LOAD_MISSES.ANY "
-     "MEM_LOAD_RETIRED.DTLB_MISS ls_l1_d_tlb_miss.all_l2_miss ls_l1_d_tlb_miss.all",
+     "DTLB_LOAD_MISSES.ANY MEM_LOAD_RETIRED.DTLB_MISS ls_l1_d_tlb_miss.all_l2_miss ls_l1_d_tlb_miss.all",
      "Accesses range over more pages than the TLB holds.", "More than 1 page walk in 1,000 instructions.",
      "Ask for huge pages with madvise, and allocate related objects together."},
     {"DTLB_LOAD_MISSES.WALK_DURATION DTLB_LOAD_MISSES.WALK_ACTIVE DTLB_STORE_MISSES.WALK_DURATION",
@@ -104,13 +101,13 @@ static const struct event_advice table[] = {
      "de_no_dispatch_per_slot.no_ops_from_frontend DISPATCH_STALLS_1.FE_NO_OPS",
      "Execution had room, but fetching and decoding supplied nothing.", "More than 15% of slots or cycles.",
      "Check instruction cache misses, TLB misses and taken branches; profile feedback helps with all three."},
-    {"stalled-cycles-backend RESOURCE_STALLS.ANY UOPS_EXECUTED.CORE_STALL_CYCLES CYCLE_ACTIVITY.STALLS_TOTAL "
-     "CYCLE_ACTIVITY.CYCLES_NO_DISPATCH de_no_dispatch_per_slot.backend_stalls DISPATCH_STALLS_1.BE_STALLS",
+    {"stalled-cycles-backend RESOURCE_STALLS.ANY UOPS_EXECUTED.CORE_STALL_CYCLES "
+     "CYCLE_ACTIVITY.STALLS_TOTAL CYCLE_ACTIVITY.CYCLES_NO_DISPATCH de_no_dispatch_per_slot.backend_stalls "
+     "DISPATCH_STALLS_1.BE_STALLS",
      "Earlier instructions are too slow to make room for later ones.", "More than 30% of slots or cycles.",
      "Look for cache misses first, then for divisions and long chains of dependent operations."},
     {"DSB2MITE_SWITCHES.PENALTY_CYCLES IDQ.MITE_UOPS FRONTEND_RETIRED.DSB_MISS "
-     "op_cache_hit_miss.op_cache_miss "
-     "OP_CACHE_HIT_MISS.OC_MISS",
+     "op_cache_hit_miss.op_cache_miss OP_CACHE_HIT_MISS.OC_MISS",
      "Hot code falls out of the cache of decoded instructions, and is decoded again.",
      "More than 30% of operations from the decoders, or 5% of cycles in switches.",
      "Unroll less, split very large loops, and align the hot ones."},

@@ -31,5 +31,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalogue, catalogue_free)
 /* Does nothing the second time. */
 bool catalogue_load(struct catalogue *catalogue, GError **error);
 
+/* False when a loaded catalogue has only the few events of reckon's supplement. */
+static inline bool catalogue_is_complete(const struct catalogue *catalogue)
+{
+    return catalogue->has_vendor_files || (catalogue->model && catalogue->model->libpfm);
+}
+
 /* The CPU's name, or failing that its identifier. */
 const char *catalogue_name(const struct catalogue *catalogue);

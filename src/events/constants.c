@@ -1,6 +1,6 @@
 #include "events/constants.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "events/counter_limits.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 #define FIRST_FOUR "0,1,2,3"
 

@@ -1,6 +1,6 @@
 #include "events/cpu.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 #include <cpuid.h>
 #include <fnmatch.h>

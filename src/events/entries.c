@@ -1,6 +1,6 @@
 #include "events/entries.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 void entries_init(struct entries *entries)
 {

@@ -1,5 +1,7 @@
 #include "events/generic.h"
 
+#include "events/names.h"
+
 #define HARDWARE(name) EVENT_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) EVENT_KERNEL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 #define CACHE(cache, operation, result)                                                                      \

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "events/generic.h"
 #include "events/libpfm.h"
+#include "events/names.h"
 #include "events/qualifiers.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "events/constants.h"
 #include "events/formula.h"
+#include "events/names.h"
 #include "events/parse.h"
 #include "events/topdown.h"
 

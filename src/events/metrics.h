@@ -31,8 +31,6 @@ struct metric_value {
 bool metric_set_init(struct metric_set *set, struct catalogue *catalogue, EventList *events,
                      bool whole_system, GError **error);
 void metric_set_clear(struct metric_set *set);
-typedef struct metric_set MetricSet; /* for g_auto */
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MetricSet, metric_set_clear)
 
 /* Each takes metrics and groups, and appends to the list the events that it lacks. */
 bool metric_set_choose(struct metric_set *set, const char *names, GError **error);

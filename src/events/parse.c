@@ -2,6 +2,7 @@
 
 #include "events/generic.h"
 #include "events/lookup.h"
+#include "events/names.h"
 #include "events/qualifiers.h"
 
 #include <linux/hw_breakpoint.h>

@@ -1,7 +1,8 @@
 #include "events/qualifiers.h"
 
 #include "base/suggest.h"
-#include "events/supplement.h"
+#include "events/names.h"
+#include "events/offcore.h"
 
 #include <string.h>
 
@@ -216,7 +217,7 @@ bool qualifier_apply_term(struct event *event, const struct catalogue *catalogue
     if (text && !qualifier_parse_number(text, &value)) {
         if (!responses)
             return fail(error, ERROR_USAGE, "the qualifier %s takes a number, not '%s'", key, text);
-        if (!supplement_offcore_mask(catalogue->design, text, &value, error))
+        if (!offcore_mask_parse(catalogue->design, text, &value, error))
             return false;
     }
     if (!event_name_among(key, "u usr USER k os SUP"))

@@ -1,6 +1,6 @@
 #include "events/vendor_json.h"
 
-#include "events/event.h"
+#include "events/names.h"
 
 #include <inttypes.h>
 #include <jansson.h>

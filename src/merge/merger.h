@@ -37,7 +37,7 @@ struct intake {
     uint32_t *objects, *files, *locations, *functions, *sites;
 };
 
-/* Checks the events and facts, and changes nothing when it fails. */
+/* Checks the events and facts. After a failure the merger can only be freed. */
 bool take_run(struct intake *intake, const char *name, GError **error);
 void take_objects(struct intake *intake);
 void take_files(struct intake *intake);

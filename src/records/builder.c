@@ -9,7 +9,7 @@
 #define KERNEL_PID UINT32_MAX
 #define KERNEL_MAPPING "[kernel.kallsyms]"
 
-struct event {
+struct recorded_event {
     struct perf_event_attr attr;
     const char *name;
     bool sampled;
@@ -26,7 +26,7 @@ struct builder {
     struct tasks *tasks;
     struct modules *modules;
     struct stacks *stacks;
-    ARRAY(struct event) events;
+    ARRAY(struct recorded_event) events;
     GHashTable *counters; /* by ID */
     uint64_t lost_records, lost_samples, throttles;
     uint64_t period_sum;
@@ -64,8 +64,8 @@ struct profile *builder_profile(struct builder *builder)
 uint32_t builder_add_event(struct builder *builder, const struct perf_event_attr *attr)
 {
     g_autofree char *name = event_name_from_attr(attr);
-    return (uint32_t)ARRAY_PUSH(builder->events,
-                                (struct event){*attr, profile_intern(builder->profile, name), false});
+    return (uint32_t)ARRAY_PUSH(
+        builder->events, (struct recorded_event){*attr, profile_intern(builder->profile, name), false});
 }
 
 size_t builder_event_count(const struct builder *builder)
@@ -286,7 +286,7 @@ bool builder_take(struct builder *builder, const struct record *record, GError *
     return !builder->overflowed || fail(error, ERROR_DAMAGED, "its samples' periods are too large to add up");
 }
 
-static uint32_t enter_event(struct profile *profile, const struct event *event)
+static uint32_t enter_event(struct profile *profile, const struct recorded_event *event)
 {
     uint32_t index = profile_find_event(profile, event->name);
     if (index != PROFILE_NONE)

@@ -5,6 +5,7 @@
 #include "events/counter_limits.h"
 #include "events/generic.h"
 #include "events/lookup.h"
+#include "events/names.h"
 #include "events/parse.h"
 #include "events/topdown.h"
 #include "present/json.h"
@@ -171,7 +172,7 @@ static void begin(struct page *page, const struct listing_request *request, cons
     page_printf(page, STYLE_PLAIN, " (%s)%s%s", catalogue->id, counters ? ": " : "",
                 counters ? counters : "");
     page_end_line(page);
-    if (!catalogue->has_vendor_files && !(catalogue->model && catalogue->model->libpfm))
+    if (!catalogue_is_complete(catalogue))
         page_put_wrapped(page, STYLE_WARNING,
                          "libpfm4 lacks this CPU; --events-dir adds the rest of its events.");
     page_end_line(page);

@@ -16,5 +16,8 @@ enum error_code {
     ERROR_PROGRAM_CANNOT_RUN /* exit status 126 */
 };
 
+/* What to do about an errno value that comes from a limit or a full disk, or else `otherwise`. */
+const char *error_remedy(int cause, const char *otherwise);
+
 /* Sets *error and returns false, so that a caller can `return fail(...)`. */
 bool fail(GError **error, enum error_code code, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -2,7 +2,27 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <unistd.h>
+
+static atomic_bool lacked_descriptors;
+
+static int noting_lack(int descriptor)
+{
+    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
+        lacked_descriptors = true;
+    return descriptor;
+}
+
+bool regular_file_lacked_descriptors(void)
+{
+    return lacked_descriptors;
+}
+
+int regular_file_duplicate(int descriptor)
+{
+    return noting_lack(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+}
 
 int regular_file_open(const char *path, struct stat *status)
 {
@@ -11,7 +31,7 @@ int regular_file_open(const char *path, struct stat *status)
         return -1;
     int descriptor = -1;
     if (S_ISREG(status->st_mode)) {
-        descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        descriptor = noting_lack(open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
         if (descriptor < 0 || (fstat(descriptor, status) == 0 && S_ISREG(status->st_mode)))
             return descriptor;
         close(descriptor);
@@ -39,7 +59,7 @@ GBytes *regular_file_load(const char *path, size_t limit, struct stat *status)
     if (descriptor < 0)
         return NULL;
     size_t size = (size_t)status->st_size;
-    char *bytes = size && size <= limit ? g_try_malloc(size + 1) : NULL;
+    char *bytes = size && size <= limit ? g_malloc(size + 1) : NULL;
     if (bytes) {
         size = regular_file_read(descriptor, 0, bytes, size);
         bytes[size] = '\0';

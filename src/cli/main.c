@@ -4,8 +4,8 @@
 #include "cli/io/output.h"
 #include "cli/usage/help.h"
 
-#include <jansson.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
@@ -20,6 +20,10 @@ enum {
     STATUS_RECKON_FAILED = 125,
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
+};
+
+enum {
+    SMALLEST_STACK_KB = 256
 };
 
 static const struct command *find_command(const char *name, GError **error)
@@ -45,11 +49,20 @@ static int failure_status(const struct command *command, const GError *error)
                                                                           : STATUS_RECKON_FAILED;
 }
 
+/* libdw's line reader alone takes over half of this, and a stack that overflows cannot be explained. */
+static bool check_stack_limit(GError **error)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur / 1024 >= SMALLEST_STACK_KB ||
+           fail(error, ERROR_UNSUPPORTED,
+                "reckon needs 'ulimit -s %d' or more; set a lower limit inside the profiled command",
+                SMALLEST_STACK_KB);
+}
+
 static int carry_out(const struct command *command, int argc, char **argv, GError **error)
 {
     memory_exhaustion_exits_with(command->runs_program ? STATUS_RECKON_FAILED : STATUS_ERROR);
-    json_set_alloc_funcs(g_malloc, g_free); /* left to itself, jansson drops what it has no room for */
-    return command->main(argc, argv, error);
+    return check_stack_limit(error) ? command->main(argc, argv, error) : 0;
 }
 
 static void print_version(GError **error)

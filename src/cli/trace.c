@@ -1,5 +1,6 @@
 #include "trace/trace.h"
 #include "base/function_name.h"
+#include "base/memory.h"
 #include "cli/collect/collection.h"
 #include "cli/commands.h"
 #include "cli/io/output.h"
@@ -204,6 +205,8 @@ static int trace_main(int argc, char **argv, GError **error)
         {0},
     };
     char **command = options_parse(&trace_command, options, argc, argv, error);
+    if (request.input)
+        memory_exhaustion_exits_with(STATUS_UNREADABLE);
     int status = command ? carry_out(&request, command, error) : 0;
     g_free(request.functions);
     g_free(request.objects);

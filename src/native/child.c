@@ -27,7 +27,8 @@ bool child_prepare(struct child *child, char *const *command, char *const *envir
     if (!path)
         return false;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
-        return fail(error, ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
+        return fail(error, ERROR_SYSTEM, "cannot start a process: %s; %s", g_strerror(errno),
+                    error_remedy(errno, "try again"));
     *child = (struct child){.name = command[0], .gate = gate[0]};
     relay_begin(&child->relay, NULL);
     child->relay.child = fork();
@@ -41,7 +42,8 @@ bool child_prepare(struct child *child, char *const *command, char *const *envir
         return true;
     close(gate[0]);
     relay_end(&child->relay);
-    return fail(error, ERROR_SYSTEM, "cannot start a process: %s", g_strerror(cause));
+    return fail(error, ERROR_SYSTEM, "cannot start a process: %s; %s", g_strerror(cause),
+                error_remedy(cause, "try again"));
 }
 
 bool child_release(struct child *child, GError **error)

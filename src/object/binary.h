@@ -8,6 +8,7 @@ struct binary {
     struct elf_file *file;
     struct symbol_table symbols;
     struct debug_info *debug_info; /* NULL when there is none */
+    bool lacks_memory;             /* for some or all of the debug information */
 };
 
 /* Takes `file` over and finds its debug file. Passes NULL through. */

@@ -33,9 +33,9 @@ static void free_index(void *index)
     g_free(index);
 }
 
-struct debug_info *debug_info_load(const struct elf_file *file)
+struct debug_info *debug_info_load(const struct elf_file *file, bool *lacks_memory)
 {
-    struct dwarf_image image = dwarf_image_load(file);
+    struct dwarf_image image = dwarf_image_load(file, lacks_memory);
     if (!image.dwarf)
         return NULL;
     struct debug_info *info = g_new(struct debug_info, 1);
@@ -44,7 +44,7 @@ struct debug_info *debug_info_load(const struct elf_file *file)
                                 .functions = g_hash_table_new_full(NULL, NULL, NULL, free_index)};
     g_autoptr(ElfFile) shared = debug_file_find_shared(file);
     if (shared) {
-        info->shared_image = dwarf_image_load(shared);
+        info->shared_image = dwarf_image_load(shared, lacks_memory);
         dwarf_setalt(image.dwarf, info->shared_image.dwarf);
     }
     /* Clang writes no .debug_aranges, so the units themselves are asked. */

@@ -4,8 +4,8 @@
 #include "object/elf_file.h"
 #include "object/origin.h"
 
-/* Returns NULL when `file` has no usable DWARF. The result does not depend on `file` afterwards. */
-struct debug_info *debug_info_load(const struct elf_file *file);
+/* Returns NULL when `file` has no usable DWARF. Otherwise as dwarf_image_load. */
+struct debug_info *debug_info_load(const struct elf_file *file, bool *lacks_memory);
 void debug_info_free(struct debug_info *info);
 
 /* Describes the code at [address, address + size), which is usually one function. */

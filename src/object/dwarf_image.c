@@ -1,5 +1,7 @@
 #include "object/dwarf_image.h"
 
+#include "base/memory.h"
+
 #include <libdeflate.h>
 #include <string.h>
 #include <zstd.h>
@@ -70,11 +72,13 @@ static struct stored_section locate(const struct elf_file *file, const char *nam
     return after_header(header, sizeof start.wide, start.wide.ch_type, start.wide.ch_size);
 }
 
-static bool extract(const struct elf_file *file, struct stored_section section, uint8_t *bytes)
+static bool extract(const struct elf_file *file, struct stored_section section, uint8_t *bytes,
+                    bool *lacks_memory)
 {
     if (section.method == STORED_PLAIN)
         return elf_file_read(file, section.offset, bytes, section.size) == section.size;
-    g_autofree uint8_t *stored = g_try_malloc(section.stored_size);
+    g_autofree uint8_t *stored = memory_try_allocate(section.stored_size, 1);
+    *lacks_memory |= !stored;
     if (!stored || elf_file_read(file, section.offset, stored, section.stored_size) != section.stored_size)
         return false;
     if (section.method == STORED_ZSTD)
@@ -107,7 +111,7 @@ static struct image_start empty_image(const struct elf_file *file)
     return start;
 }
 
-struct dwarf_image dwarf_image_load(const struct elf_file *file)
+struct dwarf_image dwarf_image_load(const struct elf_file *file, bool *lacks_memory)
 {
     struct image_start start = empty_image(file);
     struct stored_section stored[SECTION_COUNT];
@@ -121,10 +125,11 @@ struct dwarf_image dwarf_image_load(const struct elf_file *file)
                                          .sh_size = stored[i].size};
         size += stored[i].size + 1; /* a NUL ends any string that damage left open */
     }
-    struct dwarf_image image = {.bytes = stored[0].size ? g_try_malloc0(size) : NULL};
+    struct dwarf_image image = {.bytes = stored[0].size ? memory_try_allocate(size, 1) : NULL};
+    *lacks_memory |= stored[0].size && !image.bytes;
     bool complete = image.bytes;
     for (size_t i = 0; complete && i < SECTION_COUNT; i++)
-        complete = extract(file, stored[i], image.bytes + start.sections[i].sh_offset);
+        complete = extract(file, stored[i], image.bytes + start.sections[i].sh_offset, lacks_memory);
     if (complete) {
         memcpy(image.bytes, &start, sizeof start);
         image.elf = elf_memory((char *)image.bytes, size);

@@ -15,6 +15,6 @@ struct dwarf_image {
     uint8_t *bytes;
 };
 
-/* The result does not depend on `file` afterwards. */
-struct dwarf_image dwarf_image_load(const struct elf_file *file);
+/* The result does not depend on `file` afterwards. Sets *lacks_memory when that is why it fails. */
+struct dwarf_image dwarf_image_load(const struct elf_file *file, bool *lacks_memory);
 void dwarf_image_clear(struct dwarf_image *image);

@@ -3,7 +3,6 @@
 #include "base/regular_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -70,9 +69,9 @@ struct elf_file *elf_file_from_descriptor(int descriptor, const char *path)
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return NULL;
-    return begin((struct elf_file){.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0),
-                                   .size = (uint64_t)status.st_size},
-                 path);
+    return begin(
+        (struct elf_file){.descriptor = regular_file_duplicate(descriptor), .size = (uint64_t)status.st_size},
+        path);
 }
 
 struct elf_file *elf_file_open(const char *path)

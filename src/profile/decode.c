@@ -120,7 +120,7 @@ static bool take_rows(struct decoder *decoder, uint8_t *holder)
         return true;
     struct rows rows = {holder, count, count};
     if (table->row_size) {
-        rows.items = g_try_malloc0_n(count, table->row_size);
+        rows.items = memory_try_allocate(count, table->row_size);
         decoder->out_of_memory = !rows.items;
         if (!rows.items)
             return false;

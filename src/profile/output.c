@@ -14,9 +14,8 @@ struct profile_output {
 static bool fail_to_write(const char *path, GError **error)
 {
     int cause = errno;
-    return fail(error, ERROR_SYSTEM, "cannot write the profile %s: %s; %s another place with -o", path,
-                g_strerror(cause),
-                cause == ENOSPC || cause == EDQUOT ? "free some space or choose" : "choose");
+    return fail(error, ERROR_SYSTEM, "cannot write the profile %s: %s; %s", path, g_strerror(cause),
+                error_remedy(cause, "choose another place with -o"));
 }
 
 struct profile_output *profile_output_open(const char *path, GError **error)

@@ -88,7 +88,7 @@ static bool load_section(struct profile *profile, const struct table *table,
 {
     g_autofree uint8_t *inflated = NULL;
     if (header->flags & SECTION_ZSTD) {
-        inflated = g_try_malloc(header->size + 1);
+        inflated = memory_try_allocate(header->size + 1, 1);
         size_t size = inflated ? ZSTD_decompress(inflated, header->size, stored, header->stored_size) : 0;
         if (!inflated || ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
             return fail(error, ERROR_SYSTEM, "its table of %s does not fit in memory; " MEMORY_REMEDY,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/regular_file.h"
 #include "resolve/generated.h"
 #include "resolve/kernel.h"
 #include "resolve/mapped.h"
@@ -52,6 +53,11 @@ static void resolve_file(struct part *part, struct shelf *shelf)
     if (error)
         profile_add_notice(part->result, "%s %s, so its code has file offsets and no names or lines",
                            part_object(part)->path, error->message);
+    if (binary && binary->lacks_memory)
+        profile_add_notice(part->result,
+                           "the debug information of %s does not fit in memory, so its lines are missing; "
+                           "free some, or raise 'ulimit -v'",
+                           part_object(part)->path);
     mapped_resolve(part, binary);
 }
 
@@ -137,6 +143,9 @@ bool resolver_finish(struct resolver *resolver, struct profile *profile, GError 
     parts_merge(profile, parts, profile->objects.count);
     variables_name(profile, resolver->shelf);
     source_text_add(profile);
+    if (regular_file_lacked_descriptors())
+        profile_add_notice(profile, "reckon ran out of file descriptors, so names, lines or source may be "
+                                    "missing; raise 'ulimit -n'");
     for (size_t i = 0; i < profile->processes.count; i++)
         jit_logs_clear(&logs[i]);
     return true;

@@ -103,6 +103,7 @@ static void end_thread(struct drain *drain, struct source *source, bool still_ru
 
 static void begin_thread(struct drain *drain, struct source *source)
 {
+    ring_open(&source->ring, drain->arena, source->slot);
     struct thread_record *record = source->ring.record;
     for (unsigned i = 0; record->executed && drain->sources->pdata[i] != source; i++) {
         struct source *earlier = drain->sources->pdata[i];
@@ -145,11 +146,11 @@ static void read_all(struct drain *drain)
         source->is_over |= source->state == SLOT_JOURNAL;
         if (source->state < SLOT_THREAD_RUNNING || source->has_ended)
             continue;
-        if (!source->has_begun && ring_open(&source->ring, drain->arena, source->slot))
+        if (!source->has_begun)
             begin_thread(drain, source);
         if (source->state == SLOT_THREAD_ENDED)
             end_thread(drain, source, false);
-        else if (source->has_begun)
+        else
             read_finished_chunks(drain, source);
     }
 }

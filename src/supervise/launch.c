@@ -22,8 +22,8 @@ static int open_engine(GError **error)
     g_autofree char *installed = g_build_filename(folder, "../libexec/reckon/reckon-engine", NULL);
     int descriptor = open(access(built, F_OK) == 0 ? built : installed, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        fail(error, ERROR_SYSTEM, "cannot open the engine %s: %s; reinstall reckon", installed,
-             g_strerror(errno));
+        fail(error, ERROR_SYSTEM, "cannot open the engine %s: %s; %s", installed, g_strerror(errno),
+             error_remedy(errno, "reinstall reckon"));
     return descriptor;
 }
 
@@ -79,7 +79,8 @@ pid_t launch_engine(const struct arena *arena, const struct engine_options *opti
     g_auto(GStrv) environment = make_environment(options, arena->descriptor, slot);
     pid_t child = -1;
     if (write_first_record(arena, slot, path, engine, error) && (child = fork()) < 0)
-        fail(error, ERROR_SYSTEM, "cannot start a process: %s", g_strerror(errno));
+        fail(error, ERROR_SYSTEM, "cannot start a process: %s; %s", g_strerror(errno),
+             error_remedy(errno, "try again"));
     if (child == 0)
         become_engine(arena, engine, options->command, environment, mask);
     close(engine);

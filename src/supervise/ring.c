@@ -1,5 +1,7 @@
 #include "supervise/ring.h"
 
+#include "base/memory.h"
+
 #include <cpuid.h>
 #include <immintrin.h>
 #include <linux/futex.h>
@@ -27,16 +29,15 @@ static bool can_evict(void)
     return features & bit_CLFLUSHOPT;
 }
 
-bool ring_open(struct ring *ring, const struct arena *arena, uint32_t slot)
+void ring_open(struct ring *ring, const struct arena *arena, uint32_t slot)
 {
     void *chunks = mmap(NULL, MAPPED_SIZE, PROT_READ, MAP_SHARED, arena->descriptor,
                         (off_t)(slot * ARENA_SLOT_SIZE + STREAM_OFFSET));
     *ring = (struct ring){.record = arena_map(arena, slot, sizeof *ring->record, NULL),
-                          .chunks = chunks == MAP_FAILED ? NULL : chunks,
+                          .chunks = chunks,
                           .can_evict = can_evict()};
-    if (!ring->record || !ring->chunks)
-        ring_close(ring);
-    return ring->record;
+    if (!ring->record || chunks == MAP_FAILED)
+        memory_exhausted();
 }
 
 void ring_close(struct ring *ring)

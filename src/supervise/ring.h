@@ -14,7 +14,8 @@ struct chunk {
     const uint8_t *start, *end;
 };
 
-bool ring_open(struct ring *ring, const struct arena *arena, uint32_t slot);
+/* Fails as an allocation does, since the thread would wait for ever for a reader. */
+void ring_open(struct ring *ring, const struct arena *arena, uint32_t slot);
 void ring_close(struct ring *ring);
 
 /* How many finished chunks wait. */

@@ -31,7 +31,8 @@ void log_clear(struct log *log)
 
 static void note_failure(struct log *log, const char *name)
 {
-    fail(log->error ? NULL : &log->error, ERROR_SYSTEM, "cannot write %s (%s)", name, g_strerror(errno));
+    fail(log->error ? NULL : &log->error, ERROR_SYSTEM, "cannot write %s (%s); %s", name, g_strerror(errno),
+         error_remedy(errno, "name another file"));
 }
 
 static int open_file(struct log *log, const char *path)

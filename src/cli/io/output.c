@@ -30,8 +30,8 @@ void output_message(enum style style, const char *format, ...)
 
 static bool fail_on(const char *path, GError **error)
 {
-    return fail(error, ERROR_SYSTEM, "cannot write '%s': %s; choose another file with -o", path,
-                g_strerror(errno));
+    return fail(error, ERROR_SYSTEM, "cannot write '%s': %s; %s", path, g_strerror(errno),
+                error_remedy(errno, "choose another file with -o"));
 }
 
 bool output_save(const char *path, mode_t mode, const GString *text, GError **error)

@@ -26,8 +26,10 @@ def least_memory(limited):
 
 
 def lines(reckon):
+    """The costs of the program's own lines, and the notices. The C library's vary with the stack's address."""
     report = reckon.json("report", "--by", "line")
-    return {(row["name"], row["self"]["instructions"]) for row in report["rows"]}, " ".join(report["notices"])
+    costs = {row["name"]: row["self"]["instructions"] for row in report["rows"] if "loops.c" in row["name"]}
+    return costs, " ".join(report["notices"])
 
 
 @pytest.mark.parametrize("command", ["record --exact", "record --simulate -g", "stat --simulate", "trace"])
@@ -66,6 +68,7 @@ def test_lack_of_descriptors(reckon, limited, program):
     arguments = ["record", "--exact", "--clean-env", program(STEADY)]
     reckon(*arguments)
     expected = lines(reckon)[0]
+    assert expected
     for count in range(4, 14):
         result = limited(f"-n {count}", *arguments)
         if result.returncode:

@@ -1,7 +1,7 @@
 #include "calls/consumer.h"
 
 #include "calls/tracker.h"
-#include "profile/idle_sites.h"
+#include "profile/sites.h"
 #include "simulate/events.h"
 
 #include <sched.h>

@@ -25,6 +25,3 @@ bool profile_output_commit(struct profile_output *output, const struct profile *
 void profile_output_free(struct profile_output *output);
 typedef struct profile_output ProfileOutput; /* for g_autoptr */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProfileOutput, profile_output_free)
-
-/* Both steps at once. */
-bool profile_write(const struct profile *profile, const char *path, GError **error);

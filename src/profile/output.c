@@ -45,9 +45,3 @@ void profile_output_free(struct profile_output *output)
     g_free(output->path);
     g_free(output);
 }
-
-bool profile_write(const struct profile *profile, const char *path, GError **error)
-{
-    g_autoptr(ProfileOutput) output = profile_output_open(path, error);
-    return output && profile_output_commit(output, profile, error);
-}

@@ -210,7 +210,6 @@ int profile_compare_sites(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-/* A table of row numbers, each PROFILE_NONE at first. */
 uint32_t *profile_new_indices(size_t count)
 {
     return memset(g_new(uint32_t, count + 1), 0xff, (count + 1) * sizeof(uint32_t));

@@ -1,6 +1,6 @@
 #include "sample/overlay.h"
 
-#include "profile/schema.h"
+#include "profile/sites.h"
 
 #include <stdlib.h>
 
@@ -95,22 +95,6 @@ static struct profile_site *undo_skid(const struct profile *exact, struct profil
                                                                                                  : site;
 }
 
-static void renumber_sites(struct profile *profile, const uint32_t *new_index)
-{
-    for (const struct table *table = profile_tables + 1; table < profile_tables + TABLE_COUNT; table++) {
-        for (size_t i = 0; i < table->column_count; i++) {
-            struct column column = table->columns[i];
-            struct rows rows =
-                column.target == TABLE_SITES ? table_rows(profile, table, 0) : (struct rows){0};
-            for (size_t row = 0; row < rows.count; row++) {
-                uint8_t *field = rows.items + row * table->row_size + column.offset;
-                uint64_t site = field_load(field, column.width);
-                field_store(field, column.width, site == PROFILE_NONE ? site : new_index[site]);
-            }
-        }
-    }
-}
-
 /* The sites from `known` on are new. `function` is unused until resolution, and carries the old index. */
 static void sort_in_new_sites(struct profile *profile, size_t known)
 {
@@ -123,7 +107,7 @@ static void sort_in_new_sites(struct profile *profile, size_t known)
     g_autofree uint32_t *new_index = g_new(uint32_t, profile->sites.count);
     for (uint32_t i = 0; i < profile->sites.count; i++)
         new_index[sites[i].function] = i;
-    renumber_sites(profile, new_index);
+    profile_renumber_sites(profile, new_index);
 }
 
 static void add_sites(const struct overlay *overlay)

@@ -15,8 +15,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < profile->samples.count; i++)
         g_assert(profile->samples.items[i].period <=
                  profile->events.items[profile->samples.items[i].event].total);
-    g_autoptr(Profile) copy =
-        profile_write(profile, OUTPUT_FILE, &error) ? profile_read(OUTPUT_FILE, &error) : NULL;
+    g_autoptr(ProfileOutput) output = profile_output_open(OUTPUT_FILE, &error);
+    bool is_written = output && profile_output_commit(output, profile, &error);
+    g_autoptr(Profile) copy = is_written ? profile_read(OUTPUT_FILE, &error) : NULL;
     if (!copy)
         g_error("%s", error->message);
     run_reckon("report --tree -i " OUTPUT_FILE);

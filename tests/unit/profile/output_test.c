@@ -15,7 +15,8 @@
 static bool write_sample(const char *path, uint32_t seed, GError **error)
 {
     g_autoptr(Profile) profile = sample_profile(seed);
-    return profile_write(profile, path, error);
+    g_autoptr(ProfileOutput) output = profile_output_open(path, error);
+    return output && profile_output_commit(output, profile, error);
 }
 
 /* Each test starts in a new directory that holds the profile with seed 1. */

@@ -1,4 +1,4 @@
-#include "profile/idle_sites.h"
+#include "profile/sites.h"
 
 #include "profile/schema.h"
 
@@ -25,6 +25,11 @@ static void visit_references(struct profile *profile, uint32_t *numbers, bool re
                 visit_column(table_rows(profile, table, part), table, &table->columns[i], numbers, renumbers);
 }
 
+void profile_renumber_sites(struct profile *profile, uint32_t *numbers)
+{
+    visit_references(profile, numbers, true);
+}
+
 void profile_drop_idle_sites(struct profile *profile)
 {
     size_t count = profile->sites.count;
@@ -39,5 +44,5 @@ void profile_drop_idle_sites(struct profile *profile)
         if (is_needed)
             numbers[i] = (uint32_t)ARRAY_PUSH(profile->sites, site);
     }
-    visit_references(profile, numbers, true);
+    profile_renumber_sites(profile, numbers);
 }

@@ -50,12 +50,12 @@ static void put_finding(struct page *page, const struct profile *profile, const 
     put_headline(page, profile, finding);
     page->width = width ? MIN(width, WIDEST_PARAGRAPH) : WIDEST_PARAGRAPH;
     struct profile_location place = profile_location_at(profile, finding->location);
-    g_autofree char *source =
-        place.file == PROFILE_NONE ? NULL : g_strdup(source_text(profile, place.file, place.line));
+    const char *text = place.file == PROFILE_NONE ? NULL : source_text(profile, place.file, place.line);
+    g_autofree char *source = text ? trimmed_source(text) : NULL;
     g_autofree char *code = finding->instruction
                                 ? g_strdup_printf("%" PRIx64 ": %s", finding->address, finding->instruction)
                                 : NULL;
-    put_field(page, "Source", STYLE_SOURCE, source ? g_strstrip(g_strdelimit(source, "\t", ' ')) : NULL);
+    put_field(page, "Source", STYLE_SOURCE, source);
     put_field(page, "Code", STYLE_PLAIN, code);
     put_field(page, "Evidence", STYLE_PLAIN, finding->evidence);
     put_field(page, "Try", STYLE_PLAIN, finding->suggestion);

@@ -3,8 +3,8 @@
 
 #include "analyse/annotation.h"
 
-/* By site: the function that the call graph shows it spending most in, or PROFILE_NONE. The caller frees it.
- */
+/* By site: the function that the call graph shows it spending most in, or PROFILE_NONE.
+ * The caller frees it. */
 uint32_t *dearest_callees(const struct profile *profile, uint32_t event);
 
 /* The function that a step calls or jumps out to. PROFILE_NONE when that is unknown, or never ran. */

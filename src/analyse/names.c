@@ -36,6 +36,11 @@ const char *source_text(const struct profile *profile, uint32_t file, uint32_t l
     return found ? found->text : NULL;
 }
 
+char *trimmed_source(const char *text)
+{
+    return g_strstrip(g_strdelimit(g_strdup(text ? text : ""), "\t", ' '));
+}
+
 char *part_name(const struct profile_part *part)
 {
     return part->rank == PROFILE_NONE ? g_strdup(part->name) : g_strdup_printf("rank %u", part->rank);

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    OTHER_LINES = 3, /* the titles, the remainder and the shell's prompt */
-    FEWEST_ROWS = 5,
     DEEPEST_INDENT = 32, /* below this, a number gives the depth */
 };
 
@@ -27,14 +25,6 @@ static uint64_t whole_of(const struct call_tree *tree)
 static const char *object_of(const struct call_tree *tree, uint32_t function)
 {
     return object_name(tree->profile, tree->profile->functions.items[function].object);
-}
-
-static size_t rows_that_fit(const struct page *page, size_t top)
-{
-    size_t used = page_line_count(page) + OTHER_LINES;
-    if (top)
-        return top;
-    return page->height ? MAX(page->height, used + FEWEST_ROWS) - used : SIZE_MAX;
 }
 
 static void put_remainder(struct page *page, size_t shown, size_t all)
@@ -160,7 +150,7 @@ void call_tree_put_text(struct page *page, const struct call_tree *tree, const s
     table_add_column(&table, COLUMN_NUMBER, "self");
     table_add_column(&table, COLUMN_NAME, "function");
     table_add_column(&table, COLUMN_EXTRA, "object");
-    struct pruning pruning = prune_to(tree, rows_that_fit(page, top));
+    struct pruning pruning = prune_to(tree, table_rows_that_fit(page, top));
     size_t shown = 0;
     size_t costly = 0;
     for (const struct call_node *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count;
@@ -224,7 +214,7 @@ void call_list_put_text(struct page *page, const struct call_list *list, const s
     add_cost_columns(&table, tree->profile, selection);
     table_add_column(&table, COLUMN_NAME, "function");
     table_add_column(&table, COLUMN_NAME, "object");
-    size_t shown = MIN(rows_that_fit(page, top), list->totals->len);
+    size_t shown = MIN(table_rows_that_fit(page, top), list->totals->len);
     for (size_t i = 0; i < shown; i++) {
         struct call_total total = g_array_index(list->totals, struct call_total, i);
         add_cost_cells(&table, tree, selection, total);

@@ -150,8 +150,8 @@ static void put_source(struct layout *layout, uint32_t step)
         page_printf(layout->page, STYLE_FAINT, "%s:", file_name(layout->profile, location->file));
     if (!text || layout->view->style.show_linenr)
         page_printf(layout->page, STYLE_FAINT, "%u  ", location->line);
-    g_autofree char *line = g_strdup(text ? text : "");
-    page_put(layout->page, STYLE_SOURCE, g_strstrip(g_strdelimit(line, "\t", ' ')));
+    g_autofree char *line = trimmed_source(text);
+    page_put(layout->page, STYLE_SOURCE, line);
     if (location->inlined_function)
         page_printf(layout->page, STYLE_FAINT, "%s(inlined %s)", text ? "  " : "",
                     location->inlined_function);

@@ -18,7 +18,7 @@ struct code_map {
 /* Shows the whole function, with shares of `whole`. */
 struct code_map code_lines_put_mapped(struct page *page, const struct annotate_view *view, uint64_t whole);
 
-/* ": 7 entries × 300 trips", with the time of each when that is the event, or nothing when they are unknown.
- */
+/* ": 7 entries × 300 trips", with the time of each when that is the event, or nothing when
+ * they are unknown. */
 void put_loop_counts(struct page *page, enum style style, const struct annotation *annotation,
                      uint32_t index);

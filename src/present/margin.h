@@ -17,8 +17,8 @@ enum margin_line {
     MARGIN_ABOVE_STEP, /* a source line, or a gap */
 };
 
-/* Draws `root` and the loops in it, or all for PROFILE_NONE. The cheapest are left out when lanes run short.
- */
+/* Draws `root` and the loops in it, or all for PROFILE_NONE.
+ * The cheapest are left out when lanes run short. */
 struct margin margin_lay_out(const struct annotation *annotation, uint32_t root);
 void margin_clear(struct margin *margin);
 

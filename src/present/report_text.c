@@ -61,8 +61,8 @@ static void add_source(const struct cursor *at)
 {
     const struct breakdown_row *row = at->row;
     const char *text = row->file == PROFILE_NONE ? NULL : source_text(at->profile, row->file, row->line);
-    g_autofree char *line = g_strdup(text ? text : "");
-    table_add_cell(at->table, STYLE_SOURCE, g_strstrip(g_strdelimit(line, "\t", ' ')));
+    g_autofree char *line = trimmed_source(text);
+    table_add_cell(at->table, STYLE_SOURCE, line);
 }
 
 static void add_id(const struct cursor *at, uint32_t id)
@@ -278,10 +278,6 @@ static void put_estimate_legend(struct page *page, const struct breakdown *break
 void report_put_text(struct page *page, const struct breakdown *breakdown, const struct selection *selection,
                      size_t top)
 {
-    enum {
-        OTHER_LINES = 3,
-        FEWEST_ROWS = 5
-    }; /* the titles, the remainder and the shell's prompt */
     const struct profile_event *event = selected(breakdown->profile, selection, 0);
     put_run_heading(page, breakdown->profile);
     put_selected_totals(page, breakdown->profile, selection);
@@ -291,10 +287,7 @@ void report_put_text(struct page *page, const struct breakdown *breakdown, const
     put_estimate_legend(page, breakdown);
     page_end_line(page);
 
-    size_t used = page_line_count(page) + OTHER_LINES;
-    if (!top)
-        top = page->height ? MAX(page->height, used + FEWEST_ROWS) - used : SIZE_MAX;
-    size_t shown = report_put_table(page, breakdown, selection, top);
+    size_t shown = report_put_table(page, breakdown, selection, table_rows_that_fit(page, top));
     size_t costly = count_costly_rows(breakdown);
     uint64_t remainder = 0;
     for (size_t i = shown; i < costly; i++)

@@ -90,8 +90,8 @@ static void add_writer(struct table *table, const struct profile *profile,
         add_cell(table, "%s:%u", file_name(profile, location.file), location.line);
         text = source_text(profile, location.file, location.line);
     }
-    g_autofree char *code = g_strdup(text ? text : "");
-    table_add_cell(table, STYLE_SOURCE, g_strstrip(g_strdelimit(code, "\t", ' ')));
+    g_autofree char *code = trimmed_source(text);
+    table_add_cell(table, STYLE_SOURCE, code);
 }
 
 static void put_line(struct page *page, const struct profile *profile, struct writers writers)

@@ -35,8 +35,8 @@ struct page {
     bool cut;          /* the rest of this line is dropped */
 };
 
-/* An empty page that suits `descriptor`: its size, and colour unless NO_COLOR or a dumb terminal forbid it.
- */
+/* An empty page that suits `descriptor`: its size, and colour unless NO_COLOR or a dumb
+ * terminal forbid it. */
 struct page page_for(int descriptor);
 void page_clear(struct page *page);
 typedef struct page Page; /* for g_auto */

@@ -2,6 +2,7 @@
 
 #include "base/function_name.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum {
@@ -122,4 +123,14 @@ void table_clear(struct table *table)
     g_free(table->cells.items);
     if (table->strings)
         g_string_chunk_free(table->strings);
+}
+
+size_t table_rows_that_fit(const struct page *page, size_t top)
+{
+    const size_t other_lines = 3; /* the titles, the remainder and the shell's prompt */
+    const size_t fewest_rows = 5;
+    if (top)
+        return top;
+    size_t used = page_line_count(page) + other_lines;
+    return page->height ? MAX(page->height, used + fewest_rows) - used : SIZE_MAX;
 }

@@ -37,3 +37,6 @@ void table_put(struct table *table, struct page *page);
 void table_clear(struct table *table);
 typedef struct table Table; /* for g_auto */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Table, table_clear)
+
+/* How many rows a table that ends the page may have: `top` unless it is 0, and else what the screen holds. */
+size_t table_rows_that_fit(const struct page *page, size_t top);

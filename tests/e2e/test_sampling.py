@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from machines import vendor_data
+from machines import UNPRIVILEGED, vendor_data
 from sampled import STACKS, can_sample, needs_sampling, paths, share
 
 pytestmark = needs_sampling
@@ -198,14 +198,13 @@ def test_an_event_is_found_without_its_modifiers(reckon, program):
 
 
 def test_a_user_without_privileges_gets_call_graphs(reckon, program):
-    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
         pytest.skip("kernel.perf_event_paranoid is not 2")
-    result = reckon.native(*drop, reckon.path, *RECORD, "-g", program(STACKS), "deep", 200)
+    result = reckon.native(*UNPRIVILEGED, reckon.path, *RECORD, "-g", program(STACKS), "deep", 200)
     assert "only user mode" in result.stderr
     assert share(reckon.json("report"), "main", "inclusive") >= 0.98
     for arguments in [["-a"], ["-e", "cpu-clock:k"], ["-e", "context-switches"]]:
-        assert "paranoid" in reckon.native(*drop, reckon.path, "record", *arguments, "true", status=125).stderr
+        assert "paranoid" in reckon.native(*UNPRIVILEGED, reckon.path, "record", *arguments, "true", status=125).stderr
 
 
 def test_a_large_program_keeps_the_code_that_matters(reckon):

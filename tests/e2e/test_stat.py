@@ -9,7 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from machines import CYCLES, HARDWARE, INSTRUCTIONS, RAW, SOFTWARE, Machine, by_name, perf_version, run_stat
+from machines import (CYCLES, HARDWARE, INSTRUCTIONS, RAW, SOFTWARE, UNPRIVILEGED, Machine, by_name,
+                      perf_version, run_stat)
 
 WRITER = "counters/writer.c"
 CONTAINER = "support/container.c"
@@ -241,14 +242,13 @@ def test_a_container_that_refuses_the_system_call(reckon, program):
 def test_a_refusal_names_the_setting(reckon):
     require(reckon, "kernel-events")
     setting = Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip()
-    ordinary = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    if setting != "2" or reckon.native(*ordinary, "true", status=None).returncode:
+    if setting != "2" or reckon.native(*UNPRIVILEGED, "true", status=None).returncode:
         pytest.skip("this needs an unprivileged process and perf_event_paranoid=2")
     remedy = "sudo sysctl kernel.perf_event_paranoid=0"
-    assert remedy in reckon.native(*ordinary, reckon.path, "stat", "-a", "true", status=125).stderr
-    assert remedy in checks(reckon, *ordinary)["system-wide"]["fix"]
-    text = reckon.native(*ordinary, reckon.path, "stat", "--json", "-e", "faults,faults:k,cs", "true").stderr
-    narrowed, in_kernel, switches = json.loads(text)["events"]
+    assert remedy in reckon.native(*UNPRIVILEGED, reckon.path, "stat", "-a", "true", status=125).stderr
+    assert remedy in checks(reckon, *UNPRIVILEGED)["system-wide"]["fix"]
+    result = reckon.native(*UNPRIVILEGED, reckon.path, "stat", "--json", "-e", "faults,faults:k,cs", "true")
+    narrowed, in_kernel, switches = json.loads(result.stderr)["events"]
     assert narrowed["note"] == "user mode only" and "paranoid=1" in in_kernel["reason"]
     assert switches["source"] == "kernel"
 

@@ -1,5 +1,6 @@
 #include "export/html/contents.h"
 
+#include "analyse/names.h"
 #include "present/figure.h"
 
 enum {
@@ -48,7 +49,7 @@ static json_t *row_json(const struct html_source *source, const struct diff *dif
     uint32_t line = row->line[DIFF_NEW] ? row->line[DIFF_NEW] : row->line[DIFF_OLD];
     g_autofree char *place =
         row->file && line ? g_strdup_printf("%s:%u", row->file, line) : g_strdup(row->object);
-    g_autofree char *text = row->text ? g_strstrip(g_strdelimit(g_strdup(row->text), "\t", ' ')) : NULL;
+    g_autofree char *text = row->text ? trimmed_source(row->text) : NULL;
     return json_pack("{so so so so so}", "name", json_shown_text(row->name), "place", json_shown_text(place),
                      "text", json_shown_text(text), "function",
                      html_function(source, row->function[DIFF_NEW]), "changes", changes);

@@ -1,6 +1,7 @@
 """Made-up machines for the counter tests: a sysfs tree, a CPU's name, and recorded readings."""
 
 import json
+import os
 from collections import namedtuple
 
 import pytest
@@ -8,6 +9,9 @@ from programs import OUTSIDE_DATA
 
 HARDWARE, SOFTWARE, RAW = 0, 1, 4
 CYCLES, INSTRUCTIONS = (HARDWARE, 0), (HARDWARE, 1)
+
+# A prefix for a command, which takes away root's right to open any event.
+UNPRIVILEGED = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
 Opened = namedtuple("Opened", "descriptor type config pid cpu group")
 

@@ -1,5 +1,5 @@
-/* Call counts and inclusive costs by call site and callee. They are complete, whatever the tree leaves out.
- */
+/* Call counts and inclusive costs by call site and callee.
+ * They are complete, whatever the tree leaves out. */
 #pragma once
 
 #include "calls/pair_map.h"

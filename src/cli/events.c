@@ -34,8 +34,8 @@ static void put_encoding(struct page *page, json_t *encoding)
     }
 }
 
-/* JSON is the first encoding; "encodings" holds them all, for a list, a hybrid CPU or a unit of many boxes.
- */
+/* JSON is the first encoding; "encodings" holds them all, for a list, a hybrid CPU or a unit
+ * of many boxes. */
 static bool encode(struct page *page, const char *text, struct catalogue *catalogue, bool json,
                    GError **error)
 {

@@ -9,8 +9,8 @@
 struct grind_options {
     const char *const *names; /* of the file's events, in order; NULL-terminated */
 
-    /* Fills one value for each name from one of the profile's cost rows. `site` is NULL for a call's costs.
-     */
+    /* Fills one value for each name from one of the profile's cost rows.
+     * `site` is NULL for a call's costs. */
     void (*convert)(const void *context, const struct profile_site *site, const uint64_t *costs,
                     uint64_t *values);
     const void *context;

@@ -1,3 +1,4 @@
+/* Compression, for the formats that other tools expect in gzip. */
 #pragma once
 
 #include "base/error.h"

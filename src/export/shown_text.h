@@ -1,3 +1,4 @@
+/* Names and source text from a profile, as JSON strings that are safe to show. */
 #pragma once
 
 #include <jansson.h>

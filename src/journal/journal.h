@@ -73,8 +73,8 @@ struct journal_stop {
     uint32_t offset;
 };
 
-/* A counter of hot code. Each of its counts stands for one of every step, an earlier counter that is no path.
- */
+/* A counter of hot code.
+ * Each of its counts stands for one of every step, an earlier counter that is no path. */
 struct journal_path {
     struct journal_record record;
     uint32_t counter;

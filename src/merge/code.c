@@ -1,5 +1,5 @@
-/* Objects and their code. Two builds of one file stay two objects, since their addresses differ in meaning.
- */
+/* Objects and their code.
+ * Two builds of one file stay two objects, since their addresses differ in meaning. */
 #include "merge/merger.h"
 
 #include <inttypes.h>

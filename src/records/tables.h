@@ -3,6 +3,6 @@
 
 #include "profile/profile.h"
 
-/* Puts sites and samples in order, and sums the samples into the costs of events, sites, frames and threads.
- */
+/* Puts sites and samples in order, and sums the samples into the costs of events, sites,
+ * frames and threads. */
 void tables_settle(struct profile *profile);

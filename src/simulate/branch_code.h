@@ -1,5 +1,5 @@
-/* Generates the code for the branch at job->step. One that is predicted with confidence is handled in line.
- */
+/* Generates the code for the branch at job->step.
+ * One that is predicted with confidence is handled in line. */
 #pragma once
 
 #include "simulate/job.h"

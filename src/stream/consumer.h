@@ -23,8 +23,8 @@ struct stream_consumer {
 
     /* thread->user is what `inherit` returned for it, or NULL. Earlier programs of its process have ended. */
     void (*begin)(void *context, struct stream_thread *thread);
-    /* Whole records, in order for each thread. The chunks of different threads alternate in no exact order.
-     */
+    /* Whole records, in order for each thread.
+     * The chunks of different threads alternate in no exact order. */
     enum stream_verdict (*chunk)(void *context, struct stream_thread *thread, const uint8_t *records,
                                  const uint8_t *end);
     void (*end)(void *context, struct stream_thread *thread);

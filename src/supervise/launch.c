@@ -99,13 +99,11 @@ static const char *refusal_text(int cause, enum native_reason reason)
         return NULL;
     switch (reason) {
     case NATIVE_32_BIT:
-        return "is a 32-bit program, and the engine runs only x86-64 code; rebuild it for 64 bits, or sample "
-               "it "
-               "with 'reckon record'";
+        return "is a 32-bit program, and the engine runs only x86-64 code; rebuild it for 64 bits, "
+               "or sample it with 'reckon record'";
     case NATIVE_PRIVILEGED:
         return "gains privileges (setuid, setgid or file capabilities), which it cannot under the engine; "
-               "run "
-               "reckon as its owner, or profile a copy";
+               "run reckon as its owner, or profile a copy";
     case NATIVE_UNREADABLE:
         return "is not readable, and the engine must read it; check its permissions (chmod +r)";
     default:

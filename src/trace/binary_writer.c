@@ -221,8 +221,8 @@ static void write_trailer(struct sink *sink, uint32_t frame_count, const char *e
     sink_write(sink, &trailer, sizeof trailer);
 }
 
-/* The unfinished frame, or failing that the last whole one, makes room for a trailer that says what happened.
- */
+/* The unfinished frame, or failing that the last whole one, makes room for a trailer that
+ * says what happened. */
 static void end_early(struct binary_writer *self)
 {
     struct sink *sink = self->sink;

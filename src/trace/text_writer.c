@@ -1,5 +1,5 @@
-/* The trace for people. Whenever an instruction is not the one after the last, a line between them says why.
- */
+/* The trace for people.
+ * Whenever an instruction is not the one after the last, a line between them says why. */
 #include "disasm/instruction.h"
 #include "present/figure.h"
 #include "trace/writer.h"

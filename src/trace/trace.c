@@ -89,8 +89,8 @@ const struct stream_consumer *trace_consumer(struct trace *trace)
     return &trace->consumer;
 }
 
-/* A closed pipe or a limit on file sizes should fail the write. A program started later would inherit this.
- */
+/* A closed pipe or a limit on file sizes should fail the write.
+ * A program started later would inherit this. */
 static void ignore_write_signals(void)
 {
     signal(SIGPIPE, SIG_IGN);

@@ -52,8 +52,8 @@ static void build_stub(struct side *side)
     builder_finish_piece(&builder);
 }
 
-/* The journal knows that a branch fell through from the next block's count, so that is entered and stopped.
- */
+/* The journal knows that a branch fell through from the next block's count, so that is
+ * entered and stopped. */
 static const struct step *add_fall(const struct side *side)
 {
     const struct journal_fragment *source = cache_fragment(side->piece)->source;

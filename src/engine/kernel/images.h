@@ -16,6 +16,6 @@ void image_restore(struct thread *thread);
 /* For a process that is about to leave its program. Takes the engine's lock. */
 void image_save(struct thread *thread);
 
-/* For memory that is becoming executable. May find that the region has code already. Needs the engine's lock.
- */
+/* For memory that is becoming executable.
+ * May find that the region has code already. Needs the engine's lock. */
 void image_meet(struct region *region);

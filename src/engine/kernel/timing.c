@@ -26,8 +26,8 @@ static uint64_t processor_time(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* The kernel's processor-time timers fire only on its tick, so this is a wall-clock one, checked on expiry.
- */
+/* The kernel's processor-time timers fire only on its tick, so this is a wall-clock one,
+ * checked on expiry. */
 static void arm(const struct thread_timing *timing, uint64_t now)
 {
     const struct itimerspec once = {.it_value.tv_nsec = (long)(timing->due - now)};

@@ -43,8 +43,8 @@ bool lwp_write(struct thread *thread, struct lwp_record record, bool *was_full);
 /* Starts the event's next period. */
 void lwp_reload(struct lwp_state *lwp, enum lwp_event event);
 
-/* Counts `amount` of an event, if it is enabled and passes the filters, and writes a record when it is due.
- */
+/* Counts `amount` of an event, if it is enabled and passes the filters, and writes a record
+ * when it is due. */
 void lwp_count(struct thread *thread, enum lwp_event event, const struct occurrence *occurrence,
                uint64_t amount);
 

@@ -2,6 +2,7 @@
 
 #include "object/eh_frame.h"
 #include "object/go_table.h"
+#include "object/ifunc.h"
 #include "object/plt.h"
 
 #include <string.h>
@@ -130,6 +131,7 @@ struct symbol_table symbol_table_load(const struct elf_file *file, const struct 
     eh_frame_add_functions(file, &table.functions);
     clip_to_file(&table.functions, file);
     symbol_list_settle(&table.functions);
+    ifunc_name_versions(file, &table.functions);
     symbol_list_settle(&table.data);
     return table;
 }

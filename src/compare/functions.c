@@ -1,6 +1,7 @@
 /*
  * Functions match by object and stable name. Static functions that share a name are told apart by their
- * files. Functions without symbols move whenever their object is rebuilt, so they match by shape.
+ * files. Functions without symbols move whenever their object is rebuilt, so they match by shape. In a
+ * stripped copy of a build, they borrow the names that the other profile has for their addresses.
  */
 #include "compare/matching.h"
 
@@ -9,6 +10,7 @@
 #include "disasm/instruction.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* The functions that have one key. */
 struct claim {
@@ -18,11 +20,16 @@ struct claim {
     uint32_t row;
 };
 
+struct identity {
+    const char *name, *file;
+};
+
 struct matcher {
     struct diff *diff;
     uint32_t *group_of[DIFF_SIDES];
     GHashTable *claims;
     GHashTable *builds[DIFF_SIDES];
+    GHashTable *named[DIFF_SIDES]; /* functions by their place in a build that both profiles have */
 };
 
 static struct claim *claim_for(struct matcher *matcher, char *key)
@@ -61,17 +68,54 @@ static const char *home_file(const struct profile *profile, const struct profile
                : file_name(profile, profile->locations.items[function->location].file);
 }
 
+/* Its object's build ID if the other profile has that build too, or NULL. */
+static const char *shared_build(const struct matcher *matcher, enum diff_side side,
+                                const struct profile_function *function)
+{
+    const char *build = matcher->diff->profile[side]->objects.items[function->object].build_id;
+    return build && g_hash_table_contains(matcher->builds[!side], build) ? build : NULL;
+}
+
 static bool goes_by_shape(const struct matcher *matcher, enum diff_side side,
                           const struct profile_function *function)
 {
-    const char *build = matcher->diff->profile[side]->objects.items[function->object].build_id;
-    return function_is_unnamed(function) && !(build && g_hash_table_contains(matcher->builds[!side], build));
+    return function_is_unnamed(function) && !shared_build(matcher, side, function);
+}
+
+static char *place_key(const char *build, const struct profile_function *function)
+{
+    return g_strdup_printf("%s/%" PRIx64, build, function->address);
+}
+
+static GHashTable *index_named(const struct matcher *matcher, enum diff_side side)
+{
+    const struct profile *profile = matcher->diff->profile[side];
+    GHashTable *named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        struct profile_function *function = &profile->functions.items[i];
+        const char *build = shared_build(matcher, side, function);
+        if (build && !function_is_unnamed(function))
+            g_hash_table_insert(named, place_key(build, function), function);
+    }
+    return named;
+}
+
+/* What a function goes by: its own name and file, or those of its twin in the other profile. */
+static struct identity identify(const struct matcher *matcher, enum diff_side side,
+                                const struct profile_function *function)
+{
+    const char *build = function_is_unnamed(function) ? shared_build(matcher, side, function) : NULL;
+    g_autofree char *key = build ? place_key(build, function) : NULL;
+    const struct profile_function *twin = key ? g_hash_table_lookup(matcher->named[!side], key) : NULL;
+    if (twin)
+        return (struct identity){twin->name, home_file(matcher->diff->profile[!side], twin)};
+    return (struct identity){function->name, home_file(matcher->diff->profile[side], function)};
 }
 
 static struct claim *claim_name(struct matcher *matcher, enum diff_side side,
                                 const struct profile_function *function, const char *file)
 {
-    g_autofree char *name = stable_function_name(function->name);
+    g_autofree char *name = stable_function_name(identify(matcher, side, function).name);
     return claim_for(matcher, g_strdup_printf("%u/%s/%s", matcher->group_of[side][function->object],
                                               file ? file : "", name));
 }
@@ -85,7 +129,7 @@ static struct claim *first_claim(struct matcher *matcher, enum diff_side side,
             ? claim_for(matcher, g_strdup_printf("%u#%" PRIx64, matcher->group_of[side][function->object],
                                                  shape_of(profile, function)))
             : claim_name(matcher, side, function, NULL);
-    const char *file = home_file(profile, function);
+    const char *file = identify(matcher, side, function).file;
     claim->count[side]++;
     if (!claim->file[side])
         claim->file[side] = file;
@@ -98,7 +142,8 @@ static uint32_t row_for(struct matcher *matcher, enum diff_side side, uint32_t i
     struct diff *diff = matcher->diff;
     const struct profile *profile = diff->profile[side];
     const struct profile_function *function = &profile->functions.items[index];
-    const char *file = home_file(profile, function);
+    struct identity identity = identify(matcher, side, function);
+    const char *file = identity.file;
     if (goes_by_shape(matcher, side, function) && !(claim->count[DIFF_OLD] && claim->count[DIFF_NEW]))
         claim = claim_name(matcher, side, function, NULL);
     else if (claim->several_files && file)
@@ -108,32 +153,53 @@ static uint32_t row_for(struct matcher *matcher, enum diff_side side, uint32_t i
     struct diff_row *row = &diff->rows[DIFF_FUNCTIONS].items[claim->row];
     if (row->function[side] == PROFILE_NONE ||
         function->size > profile->functions.items[row->function[side]].size) {
-        g_autofree char *name = stable_function_name(function->name);
+        g_autofree char *name = stable_function_name(identity.name);
         row->name = g_string_chunk_insert(diff->strings, name);
         row->object = object_name(profile, function->object);
         row->file = file ? file : row->file;
         row->function[side] = index;
-        row->line[side] = file ? profile->locations.items[function->location].line : 0;
+        row->line[side] = profile_location_at(profile, function->location).line;
     }
     return claim->row;
 }
 
-static void charge_sites(struct diff *diff, enum diff_side side, const uint32_t *row_of)
+/* The function that the other profile names for this site of the same build, or PROFILE_NONE. */
+static uint32_t named_twin(const struct matcher *matcher, enum diff_side side,
+                           const struct profile_site *site)
 {
+    const struct profile_function *function = &matcher->diff->profile[side]->functions.items[site->function];
+    const struct profile *other = matcher->diff->profile[!side];
+    const char *build = function->linkage_name ? NULL : shared_build(matcher, side, function);
+    if (!build || !other->sites.count)
+        return PROFILE_NONE;
+    struct profile_site wanted = {
+        site->address, .object = GPOINTER_TO_UINT(g_hash_table_lookup(matcher->builds[!side], build))};
+    const struct profile_site *twin =
+        bsearch(&wanted, other->sites.items, other->sites.count, sizeof wanted, profile_compare_sites);
+    return twin && other->functions.items[twin->function].linkage_name ? twin->function : PROFILE_NONE;
+}
+
+/* Without symbols a function's bounds may be a guess, so its sites follow their twins one by one. */
+static void charge_sites(const struct matcher *matcher, enum diff_side side,
+                         uint32_t *const row_of[DIFF_SIDES])
+{
+    struct diff *diff = matcher->diff;
     const struct profile *profile = diff->profile[side];
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
-        diff_charge(diff, &diff->rows[DIFF_FUNCTIONS].items[row_of[site->function]], side,
-                    profile_costs(profile, site->costs));
+        uint32_t twin = named_twin(matcher, side, site);
+        uint32_t row = twin == PROFILE_NONE ? row_of[side][site->function] : row_of[!side][twin];
+        diff_charge(diff, &diff->rows[DIFF_FUNCTIONS].items[row], side, profile_costs(profile, site->costs));
     }
 }
 
+/* Maps each to its object. */
 static GHashTable *build_ids(const struct profile *profile)
 {
     GHashTable *builds = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < profile->objects.count; i++)
+    for (uint32_t i = 0; i < profile->objects.count; i++)
         if (profile->objects.items[i].build_id)
-            g_hash_table_add(builds, (gpointer)profile->objects.items[i].build_id);
+            g_hash_table_insert(builds, (gpointer)profile->objects.items[i].build_id, GUINT_TO_POINTER(i));
     return builds;
 }
 
@@ -143,6 +209,8 @@ void match_functions(struct diff *diff, uint32_t *row_of[DIFF_SIDES])
     g_autoptr(GHashTable) old_builds = build_ids(diff->profile[DIFF_OLD]);
     g_autoptr(GHashTable) new_builds = build_ids(diff->profile[DIFF_NEW]);
     struct matcher matcher = {diff, .claims = claims, .builds = {old_builds, new_builds}};
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        matcher.named[side] = index_named(&matcher, side);
     match_objects(diff, matcher.group_of);
 
     g_autoptr(GPtrArray) first_claims = g_ptr_array_new();
@@ -156,7 +224,10 @@ void match_functions(struct diff *diff, uint32_t *row_of[DIFF_SIDES])
         row_of[side] = g_new0(uint32_t, count + 1);
         for (uint32_t i = 0; i < count; i++)
             row_of[side][i] = row_for(&matcher, side, i, first_claims->pdata[next++]);
-        charge_sites(diff, side, row_of[side]);
         g_free(matcher.group_of[side]);
+    }
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        charge_sites(&matcher, side, row_of);
+        g_hash_table_unref(matcher.named[side]);
     }
 }

@@ -150,6 +150,23 @@ static void add_rows(struct diff *diff, const struct diff_row *function, line_ar
         }
 }
 
+/* Where a function ran in both but only one build has its lines, they would all seem to come or go. */
+static void drop_one_sided(const struct diff *diff, span_array *spans)
+{
+    const struct diff_row *functions = diff->rows[DIFF_FUNCTIONS].items;
+    g_autofree uint8_t *sides = g_new0(uint8_t, diff->rows[DIFF_FUNCTIONS].count + 1);
+    for (size_t i = 0; i < spans->count; i++)
+        sides[spans->items[i].function_row] |= 1 << spans->items[i].side;
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        struct span span = spans->items[i];
+        if (functions[span.function_row].function[!span.side] == PROFILE_NONE ||
+            (sides[span.function_row] & 1 << !span.side))
+            spans->items[kept++] = span;
+    }
+    spans->count = kept;
+}
+
 void match_lines(struct diff *diff, uint32_t *const row_of[DIFF_SIDES])
 {
     span_array spans = {0};
@@ -157,6 +174,7 @@ void match_lines(struct diff *diff, uint32_t *const row_of[DIFF_SIDES])
         collect_spans(diff, side, row_of[side], &spans);
     if (!spans.count)
         return;
+    drop_one_sided(diff, &spans);
     qsort(spans.items, spans.count, sizeof *spans.items, compare_spans);
 
     g_autoptr(GHashTable) unpaired = g_hash_table_new(g_str_hash, g_str_equal);

@@ -1,4 +1,5 @@
-/* Objects match by name. Those left over, such as programs called "old" and "new", match by contents. */
+/* Objects match by name. Those left over, such as programs called "old" and "new", match by build ID or
+ * contents. */
 #include "compare/matching.h"
 
 #include "analyse/names.h"
@@ -42,6 +43,20 @@ static uint32_t find_relative(const struct profile *new, const uint32_t *group_o
     return votes[best + 1] && votes[best + 1] * 100ULL >= smaller * LEAST_SHARED_PERCENT ? best : group;
 }
 
+/* The group of the old object that has the build ID of one in this new group, or PROFILE_NONE. */
+static uint32_t find_same_build(const struct diff *diff, uint32_t *const group_of[DIFF_SIDES], uint32_t group)
+{
+    const struct profile *old = diff->profile[DIFF_OLD];
+    const struct profile *new = diff->profile[DIFF_NEW];
+    for (size_t i = 0; i < new->objects.count; i++) {
+        const char *build = new->objects.items[i].build_id;
+        for (size_t j = 0; build && group_of[DIFF_NEW][i] == group && j < old->objects.count; j++)
+            if (g_strcmp0(build, old->objects.items[j].build_id) == 0)
+                return group_of[DIFF_OLD][j];
+    }
+    return PROFILE_NONE;
+}
+
 static uint32_t group_by_name(const struct diff *diff, uint32_t *group_of[DIFF_SIDES])
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -76,7 +91,9 @@ void match_objects(const struct diff *diff, uint32_t *group_of[DIFF_SIDES])
     for (uint32_t group = 0; group < groups.count; group++) {
         if (groups.sizes[DIFF_OLD][group] || !groups.sizes[DIFF_NEW][group])
             continue;
-        uint32_t relative = find_relative(new, group_of[DIFF_NEW], group, orphans, &groups);
+        uint32_t relative = find_same_build(diff, group_of, group);
+        if (relative == PROFILE_NONE)
+            relative = find_relative(new, group_of[DIFF_NEW], group, orphans, &groups);
         for (size_t i = 0; i < new->objects.count; i++)
             if (group_of[DIFF_NEW][i] == group)
                 group_of[DIFF_NEW][i] = relative;

@@ -92,6 +92,19 @@ def test_functions_without_symbols_match_when_they_move(reckon, record):
     assert list(changes(diff(reckon)["functions"]).values()) == [4000]
 
 
+@pytest.mark.parametrize("strip", ["--strip-all", "--strip-debug"])
+def test_a_stripped_program_matches_its_twin(reckon, record, strip):
+    record("old", binary="one")
+    reckon.native("strip", strip, "old/one", "-o", "old/two")
+    reckon("record", "--exact", "-o", "../new.data", "./two", cwd=reckon.directory / "old")
+    for order in (["old.data", "new.data"], ["new.data", "old.data"]):
+        result = reckon.json("diff", *order)
+        assert (result["functions"], result["lines"]) == ([], [])
+    reckon("record", "--exact", "-o", "new.data", "sh", "-c", "old/two; old/two")
+    (check,) = [row for row in diff(reckon)["functions"] if row["name"] == "check"]
+    assert check["events"]["instructions"]["percent"] == 100
+
+
 def test_regions(reckon, record, build_dir):
     def marked(text):
         calls = 'reckon_region_enter("all"); parse(); reckon_region_enter("end"); check();'

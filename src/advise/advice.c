@@ -37,6 +37,7 @@ static void apply_code_rules(struct study *study)
             for_each_hot_scope(study, row->function, apply_scope_rules);
     }
     find_allocator_churn(study);
+    find_string_routines(study);
     find_tiny_calls(study);
     find_false_sharing(study);
     study->functions = NULL;

@@ -179,7 +179,7 @@ static void ask_about(struct study *study, const struct scope *scope, const stru
     if (suspect)
         study_ask(study, "record --simulate",
                   study_text(study, "Does the load in %s's hot loop miss the caches? It may, since %s.",
-                             scope->listing->function->name, describe_suspect(study, suspect)));
+                             study_name(study, scope->listing->function), describe_suspect(study, suspect)));
 }
 
 static void judge_time(struct study *study, const struct scope *scope)
@@ -196,7 +196,7 @@ static void judge_time(struct study *study, const struct scope *scope)
     } else if (pace >= PUZZLING_NS && !has_slow_instruction(scope)) {
         study_ask(study, "record --simulate",
                   study_text(study, "Why does %s take %.1f ns for each instruction? Misses would explain it.",
-                             scope->listing->function->name, pace));
+                             study_name(study, scope->listing->function), pace));
     } else {
         ask_about(study, scope, suspect);
     }

@@ -30,11 +30,20 @@ static void add_indirect_calls(struct study *study, GArray *calls, const struct 
     }
 }
 
+/* A PLT stub's jump is left out, since the call of the stub already names its target. */
+static bool is_tail_call(const struct instruction *instruction, const struct profile_function *function)
+{
+    if (instruction->flow == FLOW_INDIRECT_JUMP)
+        return instruction->refers && !g_str_has_suffix(function->name, "@plt");
+    return instruction_is_direct_jump(instruction) &&
+           instruction->target - function->address >= function->size;
+}
+
 GArray *study_busy_calls(struct study *study, uint64_t fewest)
 {
     const struct profile *profile = study->profile;
     GArray *calls = g_array_new(FALSE, FALSE, sizeof(struct call));
-    uint32_t event = exact_event(profile, "calls");
+    uint32_t event = exact_event(profile, "taken-branches");
     g_autoptr(GString) name = g_string_new(NULL);
     for (size_t i = 0; event != PROFILE_NONE && i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
@@ -48,11 +57,14 @@ GArray *study_busy_calls(struct study *study, uint64_t fewest)
             instruction_decode_as(profile->objects.items[site->object].narrow, bytes, size, site->address);
         struct annotation around = {
             .listing = {.profile = profile, .function = &profile->functions.items[site->function]}};
+        if (instruction.flow != FLOW_CALL && instruction.flow != FLOW_INDIRECT_CALL &&
+            !is_tail_call(&instruction, around.listing.function))
+            continue;
         g_string_truncate(name, 0);
-        if (instruction.flow == FLOW_CALL || instruction.refers)
+        if (instruction_is_direct(&instruction) || instruction.refers)
             annotation_name_address(&around, instruction.target, name);
         struct call call = {site, count, instruction.target, .callee = without_version(study, name->str)};
-        if (instruction.flow == FLOW_CALL || name->len)
+        if (instruction_is_direct(&instruction) || name->len)
             g_array_append_val(calls, call);
         else
             add_indirect_calls(study, calls, site, fewest);

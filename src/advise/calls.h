@@ -1,4 +1,4 @@
-/* The busy call instructions of an exact profile, which need no call graph to be found. */
+/* The busy calls and tail calls of an exact profile, which need no call graph to be found. */
 #pragma once
 
 #include "advise/study.h"

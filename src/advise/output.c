@@ -1,6 +1,7 @@
 #include "advise/output.h"
 
 #include "analyse/names.h"
+#include "base/function_name.h"
 #include "present/heading.h"
 #include "present/json.h"
 
@@ -22,16 +23,12 @@ static void put_headline(struct page *page, const struct profile *profile, const
     page_put(page, STYLE_STRONG, finding->title);
     if (finding->share_of)
         page_printf(page, STYLE_HOT, ", %.1f%% of %s", 100 * finding->share, finding->share_of);
-    if (finding->function != PROFILE_NONE) {
-        struct profile_location place = profile_location_at(profile, finding->location);
-        const struct profile_function *function = &profile->functions.items[finding->function];
-        page_printf(page, STYLE_PLAIN, ", in %s  ", function->name);
-        if (place.file != PROFILE_NONE)
-            page_printf(page, STYLE_FAINT, "%s:%u", file_name(profile, place.file), place.line);
-        else
-            page_put(page, STYLE_FAINT, object_name(profile, function->object));
+    if (finding->function == PROFILE_NONE) {
+        page_end_line(page);
+        return;
     }
-    page_end_line(page);
+    page_put(page, STYLE_PLAIN, ", in ");
+    put_function_place(page, profile, &profile->functions.items[finding->function], finding->location, false);
 }
 
 static void put_field(struct page *page, const char *label, enum style style, const char *text)
@@ -55,8 +52,10 @@ static void put_finding(struct page *page, const struct profile *profile, const 
     g_autofree char *code = finding->instruction
                                 ? g_strdup_printf("%" PRIx64 ": %s", finding->address, finding->instruction)
                                 : NULL;
+    g_autofree char *brief_code =
+        code && text_width(code) + LABEL_WIDTH > page->width ? function_name_fold(code, 1) : NULL;
     put_field(page, "Source", STYLE_SOURCE, source);
-    put_field(page, "Code", STYLE_PLAIN, code);
+    put_field(page, "Code", STYLE_PLAIN, brief_code ? brief_code : code);
     put_field(page, "Evidence", STYLE_PLAIN, finding->evidence);
     put_field(page, "Try", STYLE_PLAIN, finding->suggestion);
     page->width = width;

@@ -14,6 +14,7 @@ void find_unoptimised_code(struct study *study, const struct scope *scope);
 
 /* About the whole profile. */
 void find_allocator_churn(struct study *study);
+void find_string_routines(struct study *study);
 void find_tiny_calls(struct study *study);
 void find_false_sharing(struct study *study);
 void find_page_faults(struct study *study);

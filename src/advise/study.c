@@ -1,14 +1,16 @@
 #include "advise/study.h"
 
-#include "advise/library_code.h"
 #include "analyse/annotation.h"
+#include "analyse/library_code.h"
 #include "analyse/selection.h"
 #include "present/figure.h"
+#include "text/name.h"
 
 enum {
     AMPLE_SAMPLES = 100, /* with fewer, exact counts rank better than time does */
     FEWEST_SAMPLES = 20, /* of time, in code that is judged */
     FEWEST_MISS_SAMPLES = 30,
+    LONGEST_NAME = 60,
 };
 static const double LEAST_SHARE = 0.05;
 
@@ -102,6 +104,12 @@ const char *study_text(struct study *study, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return g_string_chunk_insert(study->advice->strings, text);
+}
+
+const char *study_name(struct study *study, const struct profile_function *function)
+{
+    g_autofree char *brief = name_abbreviate(function->name, LONGEST_NAME);
+    return study_text(study, "%s", brief);
 }
 
 const char *study_sampled_misses(struct study *study, const uint64_t *costs, enum miss kind, const char *noun)

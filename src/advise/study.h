@@ -57,6 +57,9 @@ const char *study_sampled_misses(struct study *study, const uint64_t *costs, enu
 /* Text that lasts as long as the advice. */
 const char *study_text(struct study *study, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* A function's name, short enough for a sentence. */
+const char *study_name(struct study *study, const struct profile_function *function);
+
 /* Adds the finding at an instruction, of which the costs are not needed; at NULL, for the whole run. */
 void study_report(struct study *study, const struct profile_site *place, struct finding finding);
 

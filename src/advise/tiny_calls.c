@@ -47,7 +47,7 @@ static void report(struct study *study, const struct listing *listing, const uin
     const struct call *call = find_main_caller(calls, listing->function);
     const char *from =
         call ? study_text(study, "; %s of them come from %s", figure_percent(call->count, returns).text,
-                          profile->functions.items[call->site->function].name)
+                          study_name(study, &profile->functions.items[call->site->function]))
              : "";
     study_report(
         study, &profile->sites.items[listing->steps.items->site],

@@ -1,5 +1,6 @@
 #include "analyse/lookup.h"
 
+#include "analyse/library_code.h"
 #include "analyse/names.h"
 #include "base/function_name.h"
 #include "base/suggest.h"
@@ -21,9 +22,18 @@ static bool ends_name(const char *rest)
            (*rest == '@' && strcmp(rest, "@plt") != 0);
 }
 
+/* As __strlen_avx2 is of strlen, whose own symbol only chooses the version. */
+static bool is_version_of(const char *name, const char *query)
+{
+    if (!g_str_has_prefix(name, "__") || !g_str_has_prefix(name + 2, query))
+        return false;
+    return g_regex_match_simple("^_(" LIBC_VERSIONS ")", name + 2 + strlen(query), G_REGEX_RAW, 0);
+}
+
 static enum match match_name(const struct profile_function *function, const char *query)
 {
-    if (strcmp(function->name, query) == 0 || g_strcmp0(function->linkage_name, query) == 0)
+    if (strcmp(function->name, query) == 0 || g_strcmp0(function->linkage_name, query) == 0 ||
+        is_version_of(function->name, query))
         return MATCH_EXACT;
     size_t length = strlen(query);
     const char *found = length ? strstr(function->name, query) : NULL;
@@ -67,6 +77,16 @@ static enum match match_row(const struct profile *profile, const struct breakdow
     return in_place ? match_name(function, query + length + 1) : MATCH_NONE;
 }
 
+static bool is_inlined_from(const struct profile *profile, uint32_t location, const char *query)
+{
+    for (; location != PROFILE_NONE; location = profile->locations.items[location].inlined_at) {
+        const struct profile_function inlined = {.name = profile->locations.items[location].inlined_function};
+        if (inlined.name && match_name(&inlined, query))
+            return true;
+    }
+    return false;
+}
+
 /* The dearest site's function among those into which `query` was inlined, or NULL. */
 static const char *inlined_into(const struct profile *profile, const char *query)
 {
@@ -74,7 +94,7 @@ static const char *inlined_into(const struct profile *profile, const char *query
     for (size_t i = 0; i < profile->sites.count; i++) {
         const struct profile_site *site = &profile->sites.items[i];
         if (site->location != PROFILE_NONE && site->function != PROFILE_NONE &&
-            g_strcmp0(profile->locations.items[site->location].inlined_function, query) == 0 &&
+            is_inlined_from(profile, site->location, query) &&
             (!dearest || *profile_costs(profile, site->costs) > *profile_costs(profile, dearest->costs)))
             dearest = site;
     }

@@ -7,6 +7,7 @@
 #include "analyse/loops.h"
 
 #include "analyse/hidden_edges.h"
+#include "analyse/library_code.h"
 
 /* Tangled flow can nest as deep as it has blocks, at a quadratic cost. No written loop nest does. */
 #define DEEPEST 32
@@ -103,7 +104,8 @@ static void count_iterations(const struct search *search, struct component compo
     bool tests_first = !tests_last && component.count > 1 && !loop->irreducible &&
                        blocks[header].last - blocks[header].first <= 2 * body_steps + 1;
     loop->iterations = !loop->counted ? 0 : tests_first ? passes : blocks[header].count;
-    loop->location = search->listing->steps.items[blocks[decider].last].location;
+    loop->location =
+        own_location(search->listing->profile, search->listing->steps.items[blocks[decider].last].location);
 }
 
 static void add_loop(struct search *search, uint32_t parent, const uint32_t *blocks, size_t count)

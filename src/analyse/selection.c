@@ -90,6 +90,16 @@ const char *selection_title(const struct selection *selection, const struct prof
     return event->name;
 }
 
+bool selection_chosen(const struct profile *profile, struct selection *selection)
+{
+    selection->count = 0;
+    const char *chosen = profile_fact(profile, FACT_CHOSEN_EVENTS);
+    g_auto(GStrv) names = g_strsplit(chosen ? chosen : "", ",", -1);
+    for (char **name = names; *name; name++)
+        select_event(profile, *name, selection, NULL);
+    return selection->count;
+}
+
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error)
 {
@@ -101,6 +111,8 @@ bool selection_parse(const struct profile *profile, const char *names, struct se
                 return false;
         return true;
     }
+    if (selection_chosen(profile, selection))
+        return true;
     uint32_t time = time_beside_counts(profile);
     if (time != PROFILE_NONE && profile->events.items[time].samples >= FEWEST_SAMPLES)
         selection->events[selection->count++] = time;

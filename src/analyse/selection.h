@@ -6,17 +6,23 @@
 
 #define SELECTION_LIMIT 32
 
+/* The engine counts all its events; this fact lists those that `record -e` named. */
+#define FACT_CHOSEN_EVENTS "chosen-events"
+
 struct selection {
     uint32_t events[SELECTION_LIMIT];
     size_t count;
 };
 
 /*
- * `names` is separated by commas. NULL picks the first event with costs by instruction, and simulated
- * misses; time goes before exact counts where there is enough of it.
+ * `names` is separated by commas. NULL picks the chosen events, or else the first with costs by instruction
+ * and simulated misses; time goes before exact counts where there is enough of it.
  */
 bool selection_parse(const struct profile *profile, const char *names, struct selection *selection,
                      GError **error);
+
+/* Selects the chosen events that have costs by instruction, and says whether there were any. */
+bool selection_chosen(const struct profile *profile, struct selection *selection);
 
 /* That event if it has costs by instruction, even as "NAME:u" or "cpu/NAME/"; or PROFILE_NONE. */
 uint32_t attributed_event(const struct profile *profile, const char *name);

@@ -34,7 +34,11 @@ static const struct command *find_command(const char *name, GError **error)
             return *command;
         suggestions_offer(&suggestions, (*command)->name);
     }
-    g_autofree char *hint = suggestions_phrase(&suggestions, "; 'reckon --help' lists them");
+    g_autofree char *program = g_find_program_in_path(name);
+    g_autofree char *otherwise = program && strchr(name, '/')
+                                     ? g_strdup_printf("; to profile it, use 'reckon run -- %s'", name)
+                                     : g_strdup("; 'reckon --help' lists them");
+    g_autofree char *hint = suggestions_phrase(&suggestions, otherwise);
     fail(error, ERROR_USAGE, "there is no command '%s'%s", name, hint);
     return NULL;
 }

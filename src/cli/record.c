@@ -1,3 +1,4 @@
+#include "analyse/selection.h"
 #include "cli/collect/collection.h"
 #include "cli/collect/sampling.h"
 #include "cli/commands.h"
@@ -34,16 +35,29 @@ static void warn_of_missing(const struct profile *exact, const EventList *wanted
     }
 }
 
+static void note_chosen_events(void *context, struct profile *exact)
+{
+    const EventList *wanted = context;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < wanted->count; i++)
+        if (wanted->items[i].stand_in)
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", wanted->items[i].stand_in);
+    if (names->len)
+        profile_set_fact(exact, FACT_CHOSEN_EVENTS, names->str);
+}
+
 static void print_outcome(const struct profile *profile, const char *path)
 {
     for (size_t i = 0; i < profile->notices.count; i++)
         output_message(STYLE_WARNING, "%s", profile->notices.items[i]);
     g_autoptr(GString) totals = g_string_new(NULL);
+    struct selection chosen;
+    size_t main_event = selection_chosen(profile, &chosen) ? chosen.events[0] : 0;
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         g_autofree char *source = describe_source(event);
-        if (!i || event->samples)
-            g_string_append_printf(totals, "%s%s %s (%s)", i ? ", " : "",
+        if (i == main_event || event->samples)
+            g_string_append_printf(totals, "%s%s %s (%s)", totals->len ? ", " : "",
                                    figure_of_event(event, event->total).text, event->name, source);
     }
     g_autofree char *next = next_step("report", path);
@@ -77,7 +91,8 @@ static int record_main(int argc, char **argv, GError **error)
     bool quiet = false;
     const struct option_spec options[] = {
         {"exact", 0, NULL, "Count every instruction with the engine", .flag = &exact},
-        {"event", 'e', "EVENTS", "Sample these events; with the engine, warn if the profile lacks one",
+        {"event", 'e', "EVENTS",
+         "Sample these events; with the engine, which counts all, show these in reports",
          .list = &event_list},
         EVENTS_DIR_OPTION(events_dir),
         {"call-graph", 'g', NULL, "Record who calls whom; no frame pointers are needed", .flag = &call_graph},
@@ -102,6 +117,8 @@ static int record_main(int argc, char **argv, GError **error)
         return 0;
 
     engine.call_graph = call_graph;
+    engine.amend = note_chosen_events;
+    engine.amend_context = &events;
     g_autoptr(Profile) profile = collect_profile(&engine, command, path, error);
     if (!profile)
         return 0;

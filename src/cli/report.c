@@ -4,6 +4,7 @@
 #include "cli/io/output.h"
 #include "cli/listings/calls.h"
 #include "cli/usage/options.h"
+#include "present/name_list.h"
 #include "present/sharing.h"
 
 #include <unistd.h>
@@ -22,11 +23,27 @@ static int report_sharing(const struct profile *profile, size_t top, bool json, 
     return 0;
 }
 
+static int report_names(const struct profile *profile, const char *kind, uint32_t event, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (g_str_equal(kind, "events")) {
+        name_list_put_events(text, profile);
+    } else if (g_str_equal(kind, "functions")) {
+        g_autoptr(Breakdown) functions = breakdown_new(profile, BY_FUNCTION, event);
+        name_list_put_functions(text, functions);
+    } else {
+        return fail(error, ERROR_USAGE, "cannot list '%s'; use events or functions", kind);
+    }
+    output_write(STDOUT_FILENO, text, error);
+    return 0;
+}
+
 static int report_main(int argc, char **argv, GError **error)
 {
     const char *path = DEFAULT_PROFILE;
     const char *key_name = "function";
     g_autofree char *events = NULL;
+    const char *names = NULL;
     size_t top = 0;
     bool json = false;
     struct call_flags calls = {0};
@@ -48,6 +65,8 @@ static int report_main(int argc, char **argv, GError **error)
         {"top", 0, "N", "Show N rows, instead of a screenful on a terminal and all of them elsewhere",
          .number = &top},
         {"json", 0, NULL, "Write JSON, with every event", .flag = &json},
+        {"names", 0, "KIND", "Only list the profile's events or functions, as completion does",
+         .text = &names, .choices = "events|functions"},
         {0},
     };
     char **operands = options_parse(&report_command, options, argc, argv, error);
@@ -64,6 +83,8 @@ static int report_main(int argc, char **argv, GError **error)
     if (!profile || !selection_parse(profile, events, &selection, error))
         return 0;
 
+    if (names)
+        return report_names(profile, names, selection.events[0], error);
     if (key == BY_REGION && !events)
         selection_suit_regions(profile, &selection);
     if (key == BY_REGION && !profile->regions.count)

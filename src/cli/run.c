@@ -23,16 +23,25 @@ static void put_findings(struct page *page, const struct profile *profile, const
 
 static int run_main(int argc, char **argv, GError **error)
 {
-    struct engine_flags engine = {.sample_time = true};
+    struct engine_flags engine = {0};
     const char *path = DEFAULT_PROFILE;
     bool twice = false;
     const struct option_spec options[] = {
         {"output", 'o', "PROFILE", "Save the profile here instead of in " DEFAULT_PROFILE, .text = &path},
+        {"call-graph", 'g', NULL, "Count who calls whom, in place of sampling time",
+         .flag = &engine.call_graph},
         {"twice", 0, NULL, "Take time and hardware events from a second, native run", .flag = &twice},
+        SIMULATION_OPTIONS(engine.simulation),
         ENGINE_OPTIONS(engine),
         {0},
     };
     char **command = options_parse(&run_command, options, argc, argv, error);
+    /* Feeding the call graph or the model would take most of the time that was sampled. */
+    engine.sample_time = !engine.call_graph && !engine.simulation.simulate;
+    if (command && twice && engine.call_graph)
+        return fail(error, ERROR_USAGE,
+                    "an exact call graph cannot hold a second run's time; drop --twice, or sample both with "
+                    "'reckon record -g'");
     struct settings settings;
     g_auto(SecondRun) second = {0};
     if (!command || !settings_load(&settings, error) ||
@@ -59,9 +68,12 @@ const struct command run_command = {
     .operands = "[--] PROGRAM [ARGUMENTS]",
     .description = "Runs a program, counts every instruction, samples its time, and prints one screen on "
                    "standard error: the totals, the hot functions and the hottest loop. The profile is saved "
-                   "for 'reckon report' and 'reckon annotate'. The exit status is the program's own.",
+                   "for 'reckon report' and 'reckon annotate'. "
+                   "With -g or --simulate it ranks by instructions, and --simulate has times only with "
+                   "--twice. The exit status is the program's own.",
     .examples = "reckon run -- gzip -c /bin/bash >/dev/null\n"
                 "reckon run --twice -- ./bench\n"
+                "reckon run --simulate -g -- ./bench\n"
                 "reckon run -o build.data -- make",
     .runs_program = true,
     .main = run_main,

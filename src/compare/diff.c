@@ -1,5 +1,6 @@
 #include "compare/diff.h"
 
+#include "analyse/selection.h"
 #include "base/suggest.h"
 #include "compare/matching.h"
 
@@ -72,9 +73,13 @@ static bool choose_events(struct diff *diff, const char *names, GError **error)
             return false;
         ARRAY_PUSH(diff->events, event);
     }
-    for (size_t i = 0; !*list && i < new->events.count; i++)
-        if (diff_find_event(diff, new->events.items[i].name, &event, NULL) && event.attributed)
+    struct selection chosen;
+    size_t first = selection_chosen(new, &chosen) ? chosen.events[0] : 0;
+    for (size_t i = 0; !*list && i < new->events.count; i++) {
+        size_t index = i ? i - (i <= first) : first; /* that one, and then the others in order */
+        if (diff_find_event(diff, new->events.items[index].name, &event, NULL) && event.attributed)
             ARRAY_PUSH(diff->events, event);
+    }
     if (diff->events.count)
         return true;
     g_autofree char *before = list_events(diff->profile[DIFF_OLD], true);

@@ -1,6 +1,5 @@
 #include "present/annotate.h"
 
-#include "analyse/names.h"
 #include "present/code_lines.h"
 #include "present/figure.h"
 #include "present/heading.h"
@@ -10,13 +9,7 @@ static void put_heading(struct page *page, const struct annotation *annotation)
     const struct profile *profile = annotation->listing.profile;
     const struct profile_function *function = annotation->listing.function;
     const struct profile_event *event = &profile->events.items[annotation->event];
-    page_put(page, STYLE_STRONG, function->name);
-    page_printf(page, STYLE_FAINT, "  %s", object_name(profile, function->object));
-    if (function->location != PROFILE_NONE) {
-        const struct profile_location *location = &profile->locations.items[function->location];
-        page_printf(page, STYLE_FAINT, "  %s:%u", file_name(profile, location->file), location->line);
-    }
-    page_end_line(page);
+    put_function_place(page, profile, function, function->location, true);
     g_autofree char *source = describe_source(event);
     page_printf(page, STYLE_PLAIN, "%s %s (%s), %s of the run", figure_of_event(event, annotation->cost).text,
                 event->name, source, figure_percent(annotation->cost, event->total).text);
@@ -103,9 +96,21 @@ static GArray *steps_of(const struct annotation *annotation, uint32_t loop)
     return steps;
 }
 
+static void put_missing_lines_hint(struct page *page, const struct annotate_view *view)
+{
+    const struct listing *listing = &view->annotation->listing;
+    if (view->style.hide_src_code || listing->function->line_count ||
+        listing->function->location != PROFILE_NONE ||
+        listing->profile->objects.items[listing->function->object].kind != OBJECT_FILE)
+        return;
+    page_put(page, STYLE_FAINT, "For source lines, build it with -g or install its debug symbols.");
+    page_end_line(page);
+}
+
 void annotate_put_text(struct page *page, const struct annotate_view *view)
 {
     put_heading(page, view->annotation);
+    put_missing_lines_hint(page, view);
     page_end_line(page);
     put_legend(page, view);
     page_end_line(page);
@@ -138,8 +143,9 @@ void annotate_put_excerpt(struct page *page, const struct annotate_view *view, u
     g_autoptr(GArray) all = steps_of(view->annotation, loop);
     const uint32_t *steps = (const void *)all->data;
     uint64_t total = view->annotation->listing.profile->events.items[view->annotation->event].total;
-    size_t size_before = page->text->len;
     size_t last_line = page_line_count(page) + lines;
+    put_missing_lines_hint(page, view);
+    size_t size_before = page->text->len;
     /* Source lines and gaps take room too, so the stretch shrinks until it fits. */
     for (size_t length = MIN(all->len, lines); length; length--) {
         g_string_truncate(page->text, size_before);

@@ -4,6 +4,7 @@
 #include "present/figure.h"
 #include "present/heading.h"
 #include "present/json.h"
+#include "text/name.h"
 #include "text/table.h"
 
 #include <stdlib.h>
@@ -197,7 +198,7 @@ static void put_subject(struct page *page, const struct call_list *list)
     uint64_t cost = rank_of(tree, tree->totals[list->function].inclusive);
     page_printf(page, STYLE_PLAIN, "%s inclusive; %s %s of ", figure_percent(cost, whole_of(tree)).text,
                 list->totals->len ? "the" : "there are no", list->relation);
-    page_put(page, STYLE_STRONG, tree->profile->functions.items[list->function].name);
+    page_put_name(page, STYLE_STRONG, tree->profile->functions.items[list->function].name, 0);
     page_end_line(page);
 }
 

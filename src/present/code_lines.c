@@ -1,8 +1,10 @@
 #include "present/code_lines.h"
 
+#include "analyse/library_code.h"
 #include "analyse/names.h"
 #include "present/figure.h"
 #include "present/margin.h"
+#include "text/name.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,7 +30,8 @@ struct layout {
     size_t event_count;
     size_t count_width, jumps_width, label_width;
     size_t margin_column, gutter_end, code_column;
-    uint32_t file, line; /* the source line shown last */
+    uint32_t file, line;         /* the source line shown last */
+    struct profile_location own; /* the last that was not a library's */
 };
 
 static uint64_t label_of(const struct layout *layout, uint64_t address)
@@ -136,12 +139,8 @@ static void begin_note(const struct layout *layout, uint32_t step)
     page_skip_to(layout->page, layout->gutter_end + 1);
 }
 
-static void put_source(struct layout *layout, uint32_t step)
+static void put_source_line(struct layout *layout, uint32_t step, const struct profile_location *location)
 {
-    uint32_t index = layout->listing->steps.items[step].location;
-    if (index == PROFILE_NONE || layout->view->style.hide_src_code)
-        return;
-    const struct profile_location *location = &layout->profile->locations.items[index];
     if (!location->line || (location->file == layout->file && location->line == layout->line))
         return;
     const char *text = source_text(layout->profile, location->file, location->line);
@@ -152,12 +151,28 @@ static void put_source(struct layout *layout, uint32_t step)
         page_printf(layout->page, STYLE_FAINT, "%u  ", location->line);
     g_autofree char *line = trimmed_source(text);
     page_put(layout->page, STYLE_SOURCE, line);
-    if (location->inlined_function)
-        page_printf(layout->page, STYLE_FAINT, "%s(inlined %s)", text ? "  " : "",
-                    location->inlined_function);
+    if (location->inlined_function) {
+        page_printf(layout->page, STYLE_FAINT, "%s(inlined ", text ? "  " : "");
+        page_put_name(layout->page, STYLE_FAINT, location->inlined_function, strlen(")"));
+        page_put(layout->page, STYLE_FAINT, ")");
+    }
     page_end_line(layout->page);
     layout->file = location->file;
     layout->line = location->line;
+}
+
+/* Code from the standard library's headers comes under the line of the user's that it serves. */
+static void put_source(struct layout *layout, uint32_t step)
+{
+    uint32_t index = layout->listing->steps.items[step].location;
+    if (index == PROFILE_NONE || layout->view->style.hide_src_code)
+        return;
+    const struct profile_location *locations = layout->profile->locations.items;
+    const struct profile_location *own = &locations[own_location(layout->profile, index)];
+    if (own->file != layout->own.file || own->line != layout->own.line)
+        put_source_line(layout, step, own);
+    layout->own = *own;
+    put_source_line(layout, step, &locations[index]);
 }
 
 /* Only a branch that always or never jumped shows as 100% or 0%. */
@@ -220,13 +235,15 @@ static const char *arrow_of(const struct step *step)
     return flow == FLOW_RETURN ? "←" : "→";
 }
 
-static void append_target(const struct layout *layout, const struct step *step, GString *text)
+static void put_target(const struct layout *layout, const struct step *step, enum style style)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
     uint64_t target = step->instruction.target;
     if (step->jumps_to != PROFILE_NONE)
         g_string_append_printf(text, "%" PRIx64, label_of(layout, target));
     else if (!annotation_name_address(layout->annotation, target, text))
         g_string_append_printf(text, "0x%" PRIx64, target);
+    page_put_name(layout->page, style, text->str, 0);
 }
 
 static void align_operands(GString *text)
@@ -247,7 +264,7 @@ static void put_instruction(const struct layout *layout, const struct step *step
     g_autoptr(GString) text = g_string_new(NULL);
     instruction_format(&step->instruction, layout->view->style.syntax, text);
     if (instruction_is_direct(&step->instruction))
-        append_target(layout, step, g_string_append_c(text, ' '));
+        g_string_append_c(text, ' ');
     if (step->instruction.bytes)
         align_operands(text);
     else
@@ -256,9 +273,11 @@ static void put_instruction(const struct layout *layout, const struct step *step
     page_skip_to(page, layout->code_column - 2);
     page_put_left(page, style, layout->view->style.jump_arrows ? arrow_of(step) : "", 2);
     page_put(page, style, text->str);
+    if (instruction_is_direct(&step->instruction))
+        put_target(layout, step, style);
     if (step->instruction.refers) {
-        append_target(layout, step, g_string_assign(text, "  # "));
-        page_put(page, STYLE_FAINT, text->str);
+        page_put(page, STYLE_FAINT, "  # ");
+        put_target(layout, step, STYLE_FAINT);
     }
     const struct profile_stride *stride = profile_stride_at(layout->profile, step->site);
     if (stride && !stride_is_dominant(stride))

@@ -1,7 +1,9 @@
 #include "present/heading.h"
 
+#include "analyse/names.h"
 #include "present/figure.h"
 #include "present/sharing.h"
+#include "text/name.h"
 
 #include <string.h>
 
@@ -35,6 +37,20 @@ void put_run_heading(struct page *page, const struct profile *profile)
     page_put(page, STYLE_WARNING, ending->str);
     page_end_line(page);
     put_notices(page, profile);
+}
+
+void put_function_place(struct page *page, const struct profile *profile,
+                        const struct profile_function *function, uint32_t location, bool always_object)
+{
+    struct profile_location place = profile_location_at(profile, location);
+    g_autoptr(GString) where = g_string_new(NULL);
+    if (always_object || place.file == PROFILE_NONE)
+        g_string_append_printf(where, "  %s", object_name(profile, function->object));
+    if (place.file != PROFILE_NONE)
+        g_string_append_printf(where, "  %s:%u", file_name(profile, place.file), place.line);
+    page_put_name(page, STYLE_STRONG, function->name, text_width(where->str));
+    page_put(page, STYLE_FAINT, where->str);
+    page_end_line(page);
 }
 
 void put_selected_totals(struct page *page, const struct profile *profile, const struct selection *selection)

@@ -265,11 +265,13 @@ static void put_vector_mix(struct page *page, const struct breakdown *breakdown,
     page_put_wrapped(page, STYLE_PLAIN, text->str);
 }
 
-static void put_estimate_legend(struct page *page, const struct breakdown *breakdown)
+static void put_estimate_legend(struct page *page, const struct breakdown *breakdown, size_t top)
 {
     bool any = false;
-    for (size_t i = 0; i < breakdown->loops.count; i++)
-        any |= breakdown->loops.items[i].estimated;
+    size_t most = top ? top : page->height;
+    size_t shown = MIN(most ? most : SIZE_MAX, count_costly_rows(breakdown));
+    for (size_t i = 0; breakdown->key == BY_LOOP && i < shown; i++)
+        any |= breakdown->loops.items[breakdown->rows.items[i].loop].estimated;
     if (any)
         page_put_wrapped(page, STYLE_FAINT,
                          "~ marks a loop whose shape rests on guessed targets of indirect jumps");
@@ -284,7 +286,7 @@ void report_put_text(struct page *page, const struct breakdown *breakdown, const
     imbalance_put(page, breakdown->profile, selection->events[0]);
     if (breakdown->key == BY_OPCODE)
         put_vector_mix(page, breakdown, event->total);
-    put_estimate_legend(page, breakdown);
+    put_estimate_legend(page, breakdown, top);
     page_end_line(page);
 
     size_t shown = report_put_table(page, breakdown, selection, table_rows_that_fit(page, top));

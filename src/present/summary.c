@@ -1,6 +1,5 @@
 #include "present/summary.h"
 
-#include "analyse/names.h"
 #include "present/figure.h"
 #include "present/heading.h"
 #include "present/report.h"
@@ -18,34 +17,41 @@ enum {
     LONGEST_TYPED_NAME = 32,
 };
 
-/* One paragraph for each source, without the events that did not occur. */
+static void end_totals(struct page *page, const char *note, size_t indent)
+{
+    if (note && page->column + text_width(note) + 3 > page->width) {
+        page_end_line(page);
+        page_skip(page, indent - 1);
+    }
+    if (note)
+        page_printf(page, STYLE_FAINT, " (%s)", note);
+    if (page->column)
+        page_end_line(page);
+}
+
+/* One paragraph for each source and note, without the events that did not occur. */
 static void put_totals(struct page *page, const struct profile *profile, enum event_source source)
 {
-    const size_t indent = strlen("simulated");
+    const size_t indent = strlen(profile_fact(profile, "model") ? "simulated  " : "kernel  ");
     const char *note = NULL;
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];
         if (event->source != source || !event->total)
             continue;
+        if (note && event->note && !g_str_equal(note, event->note))
+            end_totals(page, note, indent);
         struct figure value =
             event_is_time(event) ? figure_of_event(event, event->total) : figure_brief(event->total);
         if (!page->column)
             page_put(page, STYLE_FAINT, event_source_name(source));
         else if (page->column + text_width(value.text) + text_width(event->name) + 3 > page->width)
             page_end_line(page);
-        page_skip_to(page, MAX(indent - 1, page->column + 2));
+        page_skip_to(page, MAX(indent, page->column + 2));
         page_put(page, STYLE_STRONG, value.text);
         page_printf(page, STYLE_PLAIN, " %s", event->name);
         note = event->note ? event->note : note;
     }
-    if (note && page->column + text_width(note) + 3 > page->width) {
-        page_end_line(page);
-        page_skip(page, indent - 2);
-    }
-    if (note)
-        page_printf(page, STYLE_FAINT, " (%s)", note);
-    if (page->column)
-        page_end_line(page);
+    end_totals(page, note, indent);
 }
 
 /* The function with the hottest loop; or the hottest function, when no loop costs a tenth as much. */
@@ -83,13 +89,10 @@ static void put_code_heading(struct page *page, const struct annotation *annotat
     page_put(page, STYLE_STRONG, index == PROFILE_NONE ? "Hottest function" : "Hottest loop");
     page_printf(page, STYLE_PLAIN, ", %s of the run, in ",
                 figure_percent(cost, profile->events.items[annotation->event].total).text);
-    page_put(page, STYLE_STRONG, annotation->listing.function->name);
-    uint32_t location = index == PROFILE_NONE ? annotation->listing.function->location
-                                              : annotation->nest.loops.items[index].location;
-    if (location != PROFILE_NONE)
-        page_printf(page, STYLE_FAINT, "  %s:%u", file_name(profile, profile->locations.items[location].file),
-                    profile->locations.items[location].line);
-    page_end_line(page);
+    const struct profile_function *function = annotation->listing.function;
+    put_function_place(
+        page, profile, function,
+        index == PROFILE_NONE ? function->location : annotation->nest.loops.items[index].location, false);
 }
 
 /* A function whose name is long or needs quoting is named by its address. */

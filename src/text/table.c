@@ -1,6 +1,6 @@
 #include "text/table.h"
 
-#include "base/function_name.h"
+#include "text/name.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -9,7 +9,6 @@ enum {
     GAP = 2,
     NARROWEST_NAME = 8,
     COMFORTABLE_NAME = 20,
-    DEEPEST_FOLD = 2,
     WIDEST_PADDING = 60, /* without a terminal, a longer name pushes its own row along and no other */
 };
 
@@ -63,24 +62,6 @@ static void fit(struct table *table, size_t room)
             table->columns.items[i].width = MIN(table->columns.items[i].width, cap);
 }
 
-/* Gives up arguments and then outer scopes, since the end of a name says most. Indentation stays. */
-static char *abbreviate(const char *name, size_t width)
-{
-    char *text = g_strdup(name);
-    for (unsigned depth = DEEPEST_FOLD + 1; depth-- && text_width(text) > width;) {
-        g_free(text);
-        text = function_name_fold(name, depth);
-    }
-    g_autofree char *folded = g_strdup(text);
-    int indent = (int)strspn(folded, " ");
-    for (const char *scope = folded; text_width(text) > width && (scope = strstr(scope, "::"));) {
-        scope += 2;
-        g_free(text);
-        text = g_strdup_printf("%*s…%s", indent, "", scope);
-    }
-    return text;
-}
-
 static void put_cell(struct page *page, const struct table *table, size_t index, struct table_cell cell)
 {
     const struct table_column *column = &table->columns.items[index];
@@ -90,7 +71,7 @@ static void put_cell(struct page *page, const struct table *table, size_t index,
     if (column->kind == COLUMN_NUMBER) {
         page_put_right(page, cell.style, cell.text, column->width);
     } else if (column->kind == COLUMN_NAME && (page->width || table->always_abbreviates)) {
-        g_autofree char *brief = abbreviate(cell.text, column->width);
+        g_autofree char *brief = name_abbreviate(cell.text, column->width);
         page_put_left(page, cell.style, brief, column->width);
     } else if (page->width) {
         page_put_left(page, cell.style, cell.text, column->width);

@@ -1,7 +1,7 @@
 #include "view/browser.h"
 
-#include "analyse/names.h"
 #include "present/figure.h"
+#include "present/heading.h"
 
 enum {
     CONTEXT_LINES = 2
@@ -83,13 +83,7 @@ void browser_put_function(struct browser *browser, uint32_t function)
     const struct profile *profile = browser->profile;
     const struct profile_function *described = &profile->functions.items[function];
     struct page *page = &browser->sheet.page;
-    page_put(page, STYLE_STRONG, described->name);
-    page_printf(page, STYLE_FAINT, "  %s", object_name(profile, described->object));
-    if (described->location != PROFILE_NONE) {
-        const struct profile_location *location = &profile->locations.items[described->location];
-        page_printf(page, STYLE_FAINT, "  %s:%u", file_name(profile, location->file), location->line);
-    }
-    page_end_line(page);
+    put_function_place(page, profile, described, described->location, true);
     uint64_t cost = 0;
     for (size_t i = 0; i < browser->functions->rows.count; i++)
         if (browser->functions->rows.items[i].function == function)

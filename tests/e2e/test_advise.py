@@ -46,6 +46,8 @@ def assert_at_fault(finding, source):
         ("maximum.c", EXACT, "scalar-loop", "Scalar loop"),
         ("allocation.c", EXACT, "allocation", "Allocator churn"),
         ("container.cc", [*EXACT, "-g"], "allocation", "Allocator churn"),
+        ("strlen.c", EXACT, "string-routines", "Repeated strlen"),
+        ("strlen.c", [*EXACT, "-g"], "string-routines", "Repeated strlen"),
         ("tiny_call.c", EXACT, "call-overhead", "Tiny hot function"),
         ("locked.c", EXACT, "locked-instructions", "Locked instruction"),
     ],
@@ -74,6 +76,38 @@ def test_a_call_graph_shows_who_allocates_through_a_pointer(reckon, program):
     assert in_code(advice) == [] and "reckon record -g" in commands(advice)
     (finding,) = in_code(advise(reckon, binary, *EXACT, "-g"))
     assert_at_fault(finding, "allocation.c")
+
+
+def test_the_allocator_is_followed_through_a_tail_call(reckon, program):
+    """libstdc++'s strings jump to operator new."""
+    (finding,) = in_code(advise(reckon, program("report/templates.cc"), *EXACT))
+    assert (finding["kind"], finding["file"], finding["line"]) == ("allocation", "templates.cc", 20)
+    assert "is behind 50,000 of" in finding["evidence"]
+
+
+def test_many_cheap_calls_do_not_take_the_blame_for_dear_ones(reckon, program):
+    binary = program("advise/strlen.c", "-DSHORT_ONES")
+    advice = advise(reckon, binary, *EXACT)
+    assert in_code(advice) == [] and "reckon record -g" in commands(advice)
+    assert_at_fault(in_code(advise(reckon, binary, *EXACT, "-g"))[0], "strlen.c")
+
+
+@pytest.mark.parametrize("debug_file", [True, False])
+def test_strlen_goes_by_its_name(reckon, program, debug_file):
+    """Another build ID and no link hide the C library's debug file, if it has one."""
+    libc = reckon.native("gcc", "-print-file-name=libc.so.6").stdout.strip()
+    with open(libc, "rb") as file:
+        image = file.read()
+    build = bytes.fromhex(re.search(r"Build ID: (\w+)", reckon.native("readelf", "-n", libc).stdout)[1])
+    hidden = image.replace(build, build[::-1]).replace(b".gnu_debuglink", b".gnu_debugnone")
+    (reckon.directory / "libc.so.6").write_bytes(image if debug_file else hidden)
+    reckon("record", *EXACT, program("advise/strlen.c"), env={"LD_LIBRARY_PATH": "."})
+    hottest = reckon.json("report")["rows"][0]["name"]
+    assert hottest == "strlen" or (debug_file and hottest.startswith("__strlen_"))
+    annotation = reckon.json("annotate", "strlen")
+    assert (annotation["function"], annotation["object"]) == (hottest, "libc.so.6")
+    assert annotation["instructions"][0]["self"]["instructions"] >= 20000
+    assert_at_fault(in_code(reckon.json("advise"))[0], "strlen.c")
 
 
 def test_unoptimised_code_is_one_finding(reckon, program):

@@ -116,6 +116,15 @@ COMPLETIONS = {
     "reckon record sha512s": "reckon record sha512sum",
     "reckon record -- sha512sum sav": "reckon record -- sha512sum saved.data",
     "reckon record true --exa": "reckon record true --exa",
+    "reckon stat -e rep-it": "reckon stat -e rep-iterations",
+    "reckon record --event=loads,conditional-b": "reckon record --event=loads,conditional-branches",
+    "reckon report -e loads,taken": "reckon report -e loads,taken-branches",
+    "reckon report -e L1-icache-load-m": "reckon report -e L1-icache-load-m",
+    "reckon report -i other.data -e L1-icache-load-m": "reckon report -i other.data -e L1-icache-load-misses",
+    "reckon annotate neste": "reckon annotate nested",
+    "reckon annotate --input=other.data sum_i": "reckon annotate --input=other.data sum_if",
+    "reckon view -i other.data shop::Tally::sum": "reckon view -i other.data shop::Tally::sum_if",
+    "reckon report -i other.data --callers shop::Tally::s": "reckon report -i other.data --callers shop::Tally::sum_if",
     "reckon valgrind --too\tlac": "reckon valgrind --tool=lackey",
     "reckon-valgrind -q --tool=lac": "reckon-valgrind -q --tool=lackey",
 }
@@ -126,7 +135,9 @@ SHELLS = {
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-def test_the_tab_key_completes(installed, prefix, tmp_path, shell):
+def test_the_tab_key_completes(installed, prefix, program, tmp_path, shell):
+    installed.record(program("report/loops.c"))
+    installed("record", "--simulate", "-o", "other.data", program("report/templates.cc"))
     (tmp_path / "saved.data").touch()
     flags, setup = SHELLS[shell]
     keys = [setup.format(prefix), *(f"{typed}\t\x01echo >>completed " for typed in COMPLETIONS), "exit\n"]

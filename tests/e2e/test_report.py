@@ -4,12 +4,14 @@ import fcntl
 import json
 import os
 import pty
+import re
 import struct
 import termios
 
 import pytest
 
 LOOPS = "report/loops.c"
+TEMPLATES = "report/templates.cc"
 
 
 @pytest.fixture
@@ -74,6 +76,58 @@ def test_run_fills_one_screen(reckon, program, columns, lines):
     assert "Hottest loop" in screen and "nested" in screen and "7 entries × 300 trips" in screen
     suggested = screen.split("Next: reckon ")[1].split("  or  ")[0].split()
     assert "loop," in reckon(*suggested).stdout
+
+
+def test_a_long_name_leaves_room_for_its_line(reckon, program):
+    reckon.record(program(TEMPLATES))
+    for command, heading in [
+        (["advise"], r"Allocator churn.*sum_if<…>\(…\) const  templates.cc:20"),
+        (["annotate", "sum_if"], r"sum_if<…>\(…\) const  \S+  templates.cc:17"),
+    ]:
+        assert re.search(heading, on_terminal(reckon, *command, columns=100, env={"NO_COLOR": "1"}))
+    assert "inlined; did you mean 'main'" in reckon("annotate", "Tally::add", status=2).stderr
+
+
+def test_library_code_is_shown_at_the_line_that_uses_it(reckon, program):
+    reckon.record(program(TEMPLATES))
+    loops = [row for row in reckon.json("report", "--by", "loop")["rows"] if "sum_if" in row["function"]]
+    assert {(row["file"], row["line"]) for row in loops} == {("templates.cc", 20), ("templates.cc", 22)}
+    assert "total += counts.at(key);" in reckon("annotate", "sum_if").stdout
+
+
+def test_code_without_lines_says_how_to_get_them(reckon, program):
+    for flag, hinted in [("-g", False), ("-g0", True)]:
+        reckon.record(program(LOOPS, flag))
+        assert ("build it with -g" in reckon("annotate", "nested").stdout) == hinted
+
+
+def test_run_takes_a_call_graph_and_a_simulation(reckon, program):
+    screen = reckon("run", "-g", "--simulate", "--model", "generic", program(LOOPS)).stderr
+    assert "inclusive" in screen and "L1d-load" in screen and "cpu-clock" not in screen
+    report = reckon.json("report")
+    reckon("record", "-g", "--simulate", "--model", "generic", program(LOOPS))
+    own = [[row for row in each["rows"] if row["name"] == "nested"] for each in (report, reckon.json("report"))]
+    assert own[0][0]["inclusive"]["instructions"] == own[1][0]["inclusive"]["instructions"] > 2100
+    assert "drop --twice" in reckon("run", "-g", "--twice", "true", status=125).stderr
+
+
+def test_reports_rank_by_the_event_that_was_asked_for(reckon, program):
+    event = "L1-icache-load-misses"
+    assert f"{event} (simulated)" in reckon("record", "--simulate", "-e", f"cycles,{event}", program(LOOPS)).stderr
+    assert reckon.json("report")["rows"] == reckon.json("report", "-e", event)["rows"]
+    assert reckon.json("report")["rows"] != reckon.json("report", "-e", "instructions")["rows"]
+    assert list(reckon.json("diff", "reckon.data", "reckon.data")["totals"])[:3] == [event, "instructions", "loads"]
+
+
+def test_names_for_completion_are_plain_words(reckon, program):
+    reckon.native("objcopy", "--redefine-sym=nested=$(id)", program(LOOPS), "renamed")
+    reckon.record("./renamed")
+    names = reckon("report", "--names", "functions").stdout.splitlines()
+    assert "main" in names and len(set(names)) == len(names) and not any("$" in name for name in names)
+
+
+def test_a_program_in_place_of_a_command(reckon):
+    assert "use 'reckon run -- /bin/true'" in reckon("/bin/true", status=2).stderr
 
 
 def test_colour_is_for_terminals(recorded):

@@ -1,4 +1,4 @@
-#include "advise/library_code.h"
+#include "analyse/library_code.h"
 
 #include <string.h>
 
@@ -6,7 +6,8 @@ static bool is_library_location(const struct profile *profile, uint32_t location
 {
     const char *path = profile->files.items[profile->locations.items[location].file].path;
     return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
-           g_str_has_prefix(path, "/rustc/") || strstr(path, "/include/c++/");
+           g_str_has_prefix(path, "/rustc/") || g_str_has_prefix(path, "/rust/deps/") ||
+           strstr(path, "/include/c++/");
 }
 
 bool is_library_function(const struct profile *profile, uint32_t function)

@@ -1,0 +1,10 @@
+/* Functions' names, which templates make longer than a line. */
+#pragma once
+
+#include "text/page.h"
+
+/* Gives up arguments and then outer scopes, since the end of a name says most. Indentation stays. Free it. */
+char *name_abbreviate(const char *name, size_t width);
+
+/* Abbreviates it so that `reserved` columns of the line are left for what follows. */
+void page_put_name(struct page *page, enum style style, const char *name, size_t reserved);

@@ -26,22 +26,16 @@ struct thread_sampler {
     uint32_t weight; /* how many accesses one in this burst stands for */
 };
 
-/* An instruction that lies in several blocks has one watch. */
-static uint64_t watched_address(const struct access_watch *watch)
-{
-    return watch->block->address + watch->block->instructions[watch->instruction].offset;
-}
-
 static guint hash_watch(const void *key)
 {
-    return (guint)watched_address(key);
+    return (guint)watch_code_address(key);
 }
 
 static gboolean same_watch(const void *left, const void *right)
 {
     const struct access_watch *a = left;
     const struct access_watch *b = right;
-    return watched_address(a) == watched_address(b) && a->block->object == b->block->object;
+    return watch_code_address(a) == watch_code_address(b) && a->block->object == b->block->object;
 }
 
 struct patterns *patterns_new(void)

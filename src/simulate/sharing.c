@@ -66,7 +66,7 @@ void write_log_add(struct write_log *log, const struct access_watch *watch, uint
     if (!log->entries)
         log->entries = g_new0(struct log_entry, 1 << LOG_BITS);
     uint64_t line = address & -(uint64_t)LINE_SIZE;
-    uint64_t code = watch->block->address + watch->block->instructions[watch->instruction].offset;
+    uint64_t code = watch_code_address(watch);
     struct log_entry *entry = &log->entries[(line + (code << 24)) * 0x9e3779b97f4a7c15U >> (64 - LOG_BITS)];
     if (entry->line != line || entry->watch != watch) {
         if (entry->votes && --entry->votes)
@@ -157,7 +157,7 @@ static void add_line(struct write_group group, const struct stream_results *resu
             .site = stream_site(results, watch->block, watch->instruction),
             .bytes = write->entry.bytes,
             .writes = write->entry.writes,
-            .code_address = watch->block->address + watch->block->instructions[watch->instruction].offset,
+            .code_address = watch_code_address(watch),
         };
         if (writer.site != PROFILE_NONE && writer.thread != PROFILE_NONE)
             ARRAY_PUSH(profile->line_writers, writer);

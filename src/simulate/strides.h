@@ -22,6 +22,12 @@ struct access_watch {
     struct stride_candidate candidates[STRIDE_CANDIDATES];
 };
 
+/* Of its instruction. One that lies in several blocks has one watch. */
+static inline uint64_t watch_code_address(const struct access_watch *watch)
+{
+    return watch->block->address + watch->block->instructions[watch->instruction].offset;
+}
+
 /* Only accesses of one burst are known to be consecutive. */
 void watch_observe(struct access_watch *watch, uint64_t burst, uint64_t address, uint32_t weight);
 

@@ -45,11 +45,6 @@ _Noreturn static void refuse(uint64_t pc, const uint8_t *bytes, size_t size)
     engine_fail(message, 0);
 }
 
-static bool is_canonical(uint64_t address)
-{
-    return (uint64_t)((int64_t)address >> 47) + 1 <= 1;
-}
-
 static bool protection_fault(struct thread *thread)
 {
     delivery_raise_fault(thread, SIGSEGV, SI_KERNEL, 0);

@@ -50,8 +50,7 @@ static struct start_vectors find_vectors(uint64_t *bottom)
 _Noreturn static void refuse_start(const char *message)
 {
     sys(SYS_write, 2, message, strlen(message));
-    for (;;)
-        sys(SYS_exit_group, 125);
+    exit_process(125);
 }
 
 static struct thread *take_over(const char *handoff)

@@ -16,6 +16,7 @@ enum {
     CONTEXT_HAS_XSTATE = 1,
     CONTEXT_HAS_STACK_SEGMENT = 6,
     RESTORABLE_FLAGS = 0x50dd5,
+    TRAP_DEBUG = 1,
     TRAP_INVALID_OPCODE = 6,
     TRAP_GENERAL_PROTECTION = 13,
     TRAP_PAGE_FAULT = 14,
@@ -207,7 +208,7 @@ void delivery_raise_fault(struct thread *thread, int number, int code, uint64_t 
     if (number == SIGILL) {
         signal->trap_number = TRAP_INVALID_OPCODE;
     } else if (number == SIGTRAP) {
-        signal->trap_number = 1;
+        signal->trap_number = TRAP_DEBUG;
     } else if (code == SI_KERNEL) {
         signal->trap_number = TRAP_GENERAL_PROTECTION;
     } else {

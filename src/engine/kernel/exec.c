@@ -191,6 +191,5 @@ void exec_first_program(struct thread *thread, char **arguments, char **environm
     }
     arena_header->refusal = program.native;
     report(REPORT_CANNOT_RUN, program.culprit ? program.culprit : "", program.error);
-    for (;;)
-        sys(SYS_exit_group, 126);
+    exit_process(126);
 }

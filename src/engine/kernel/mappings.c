@@ -72,17 +72,11 @@ void mappings_outside_path(int descriptor, char path[PATH_MAX])
         *path = '\0'; /* a wrong guess does no harm either, since the file's identity is checked */
 }
 
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 /* File times are coarse, so only after a while is a further change sure to show in them. */
 static bool has_settled(const struct stat *file)
 {
-    struct timespec now = {0};
-    sys(SYS_clock_gettime, CLOCK_REALTIME, &now);
-    return nanoseconds(now) > nanoseconds(file->st_ctim) + (file->st_ctim.tv_nsec ? 20000000 : 2000000000);
+    uint64_t now = clock_now(CLOCK_REALTIME);
+    return now > nanoseconds(file->st_ctim) + (file->st_ctim.tv_nsec ? 20000000 : 2000000000);
 }
 
 void mappings_describe_file(struct region *region, int descriptor, uint64_t offset)

@@ -269,6 +269,5 @@ void signals_die(int number)
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &others, NULL, sizeof others);
     sys(SYS_tgkill, sys(SYS_getpid), sys(SYS_gettid), number);
     /* Only the first process of a PID namespace survives that. */
-    for (;;)
-        sys(SYS_exit_group, 128 + number);
+    exit_process(128 + number);
 }

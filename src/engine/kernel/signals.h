@@ -41,7 +41,7 @@ long signals_block_all(void);
 /* Takes a held signal that is in `set`. */
 bool signals_take_held(struct thread *thread, uint64_t set, siginfo_t *info);
 
-/* Whether the processor, too, refuses these bytes. If it does not, the process ends with `failure`. */
+/* Returns if the processor, too, refuses these bytes. Otherwise the process ends with `failure`. */
 void signals_probe_instruction(struct thread *thread, uint64_t code, const char *failure);
 
 _Noreturn void signals_die(int number);

@@ -19,13 +19,6 @@ enum {
     PREFIX_GS = 0x65, /* only the engine's instructions have it */
 };
 
-static uint64_t processor_time(void)
-{
-    struct timespec now = {0};
-    sys(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* The kernel's processor-time timers fire only on its tick, so this is a wall-clock one,
  * checked on expiry. */
 static void arm(const struct thread_timing *timing, uint64_t now)
@@ -56,7 +49,7 @@ void timing_start(struct thread *thread)
         report(REPORT_NOTICE, "a thread could not get a timer, so its time was not sampled", 0);
         return;
     }
-    uint64_t now = processor_time();
+    uint64_t now = clock_now(CLOCK_THREAD_CPUTIME_ID);
     begin_period(&thread->timing, now);
     arm(&thread->timing, now);
 }
@@ -165,7 +158,7 @@ bool timing_absorb_signal(struct thread *thread, const siginfo_t *info, const gr
     struct thread_timing *timing = &thread->timing;
     if (info->si_signo != SIGBUS || info->si_code != SI_TIMER || info->si_value.sival_ptr != thread)
         return false;
-    uint64_t now = processor_time();
+    uint64_t now = clock_now(CLOCK_THREAD_CPUTIME_ID);
     if (now + SLACK_NS >= timing->due) {
         struct time_ring *ring = (struct time_ring *)((char *)thread_record(thread) + TIME_RING_OFFSET);
         struct time_sample sample = thread->next ? blame(thread, registers) : (struct time_sample){0};

@@ -48,7 +48,7 @@ bool lwp_fault(struct thread *thread, uint64_t address, size_t size)
     unsigned char byte;
     if (guest_read(&byte, address, 1) && !guest_read(&byte, address + size - 1, 1))
         address = page_down(address + size - 1);
-    if ((uint64_t)((int64_t)address >> 47) + 1 > 1)
+    if (!is_canonical(address))
         delivery_raise_fault(thread, SIGSEGV, SI_KERNEL, 0);
     else
         delivery_raise_fault(thread, SIGSEGV,

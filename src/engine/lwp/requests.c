@@ -9,22 +9,16 @@
 #include "engine/runtime/sys.h"
 #include "engine/runtime/text.h"
 
-static bool same_name(const char *a, const char *b)
-{
-    size_t length = strlen(a);
-    return length == strlen(b) && memcmp(a, b, length) == 0;
-}
-
 static long find_event(uint64_t address)
 {
     char name[64];
     if (!guest_read_string(name, address, sizeof name))
         return -ENOENT;
     for (long event = 0; event < EXACT_EVENT_COUNT; event++)
-        if (same_name(name, exact_event_names[event]))
+        if (strcmp(name, exact_event_names[event]) == 0)
             return event;
     for (long event = 0; event < STREAM_SIMULATED_COUNT; event++)
-        if ((arena_header->simulated_events >> event & 1) && same_name(name, simulated_event_names[event]))
+        if ((arena_header->simulated_events >> event & 1) && strcmp(name, simulated_event_names[event]) == 0)
             return LIBRARY_SIMULATED_EVENT | event;
     return -ENOENT;
 }
@@ -59,7 +53,7 @@ static uint32_t find_inner_region(struct region_table *table, const char name[RE
 {
     struct named_region *outer = &table->regions[table->current];
     for (uint32_t i = outer->first_child; i; i = table->regions[i].next_sibling)
-        if (same_name(table->regions[i].name, name))
+        if (strcmp(table->regions[i].name, name) == 0)
             return i;
     if (table->last + 1 == MAX_REGIONS || outer->depth == MAX_REGION_DEPTH)
         return 0;

@@ -1,4 +1,7 @@
-/* The one lock, which guards all that an address space's threads share. Signal handlers never take it. */
+/*
+ * The one lock, which guards all that an address space's threads share. A signal handler takes it only
+ * for a fault in translated code, which never holds it.
+ */
 #pragma once
 
 void engine_lock(void);

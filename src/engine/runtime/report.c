@@ -23,6 +23,5 @@ void report(enum arena_report_kind kind, const char *text, long error)
 void engine_fail(const char *text, long error)
 {
     report(REPORT_FAILURE, text, error);
-    for (;;)
-        sys(SYS_exit_group, 125);
+    exit_process(125);
 }

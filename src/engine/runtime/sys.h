@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 enum {
     PAGE_BYTES = 4096
@@ -30,6 +31,29 @@ static inline long raw_syscall(long number, long a, long b, long c, long d, long
 static inline bool sys_failed(long result)
 {
     return (unsigned long)result > -(unsigned long)PAGE_BYTES;
+}
+
+_Noreturn static inline void exit_process(int status)
+{
+    for (;;)
+        sys(SYS_exit_group, status);
+}
+
+static inline uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t clock_now(clockid_t clock)
+{
+    struct timespec time = {0};
+    sys(SYS_clock_gettime, clock, &time);
+    return nanoseconds(time);
+}
+
+static inline bool is_canonical(uint64_t address)
+{
+    return (uint64_t)((int64_t)address >> 47) + 1 <= 1;
 }
 
 static inline uint64_t page_down(uint64_t address)

@@ -22,8 +22,8 @@ _Static_assert(offsetof(struct thread, exit) == SLOT_EXIT, "slots.h");
 _Static_assert(offsetof(struct thread, signal_pending) == SLOT_SIGNAL_PENDING, "slots.h");
 _Static_assert(sizeof(struct thread) <= SLOT_RECORD, "slots.h");
 
-/* A thread's area: scratch, the stream, the probes' window, the signal stack, the engine's stack, `struct
- * thread`, its slot. */
+/* A thread's area: scratch, the stream, the probes' window, the signal stack, the engine's stack,
+ * `struct thread`, its slot. */
 enum {
     SCRATCH_SIZE = 7 << 20,
     SIGNAL_STACK_SIZE = 48 << 10,

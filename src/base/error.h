@@ -8,12 +8,13 @@
 GQuark reckon_error_quark(void);
 
 enum error_code {
-    ERROR_USAGE,             /* a bad option, name or setting */
-    ERROR_SYSTEM,            /* a system call failed */
-    ERROR_DAMAGED,           /* a file is cut, corrupt or of another kind */
-    ERROR_UNSUPPORTED,       /* sound input that this version or machine cannot handle */
-    ERROR_PROGRAM_NOT_FOUND, /* exit status 127 */
-    ERROR_PROGRAM_CANNOT_RUN /* exit status 126 */
+    ERROR_USAGE,              /* a bad option, name or setting */
+    ERROR_SYSTEM,             /* a system call failed */
+    ERROR_DAMAGED,            /* a file is cut, corrupt or of another kind */
+    ERROR_UNSUPPORTED,        /* sound input that this version or machine cannot handle */
+    ERROR_PROGRAM_NOT_FOUND,  /* exit status 127 */
+    ERROR_PROGRAM_CANNOT_RUN, /* exit status 126 */
+    ERROR_INTERRUPTED = 128   /* plus a signal's number, which gives the exit status */
 };
 
 /* What to do about an errno value that comes from a limit or a full disk, or else `otherwise`. */

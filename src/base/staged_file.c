@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ enum {
 struct staged_file {
     int file;        /* -1 until it is written where a file system has no unnamed files */
     int directory;   /* -1 when writing directly */
+    char *folder;    /* the directory's absolute path, or NULL */
     char *name;      /* within the directory */
     char *temporary; /* the name before the rename */
     bool temporary_exists;
@@ -83,6 +85,7 @@ static bool open_beside(struct staged_file *staged, const char *target, const st
     g_autofree char *directory = g_path_get_dirname(target);
     staged->name = g_path_get_basename(target);
     staged->temporary = g_strdup_printf(".reckon-%d-%08x", getpid(), g_random_int());
+    staged->folder = realpath(directory, NULL);
     staged->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (staged->directory < 0 || (existing && !may_replace(staged, existing)))
         return false;
@@ -118,6 +121,16 @@ struct staged_file *staged_file_open(const char *path, mode_t mode)
     return open_destination(staged, path) ? g_steal_pointer(&staged) : NULL;
 }
 
+/* A build may remove the directory and make it again. */
+static void follow_directory(struct staged_file *staged)
+{
+    int current = staged->folder ? open(staged->folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (current < 0)
+        return;
+    close(staged->directory);
+    staged->directory = current;
+}
+
 bool staged_file_is_direct(const struct staged_file *staged)
 {
     return staged->directory < 0;
@@ -125,8 +138,10 @@ bool staged_file_is_direct(const struct staged_file *staged)
 
 int staged_file_descriptor(struct staged_file *staged)
 {
-    if (staged->file < 0)
+    if (staged->file < 0) {
+        follow_directory(staged);
         create_temporary(staged);
+    }
     return staged->file;
 }
 
@@ -141,6 +156,7 @@ static bool write_pieces(int file, GBytes *const *pieces, size_t count)
 static bool move_into_place(struct staged_file *staged)
 {
     if (!staged->temporary_exists) {
+        follow_directory(staged);
         g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", staged->file);
         if (linkat(AT_FDCWD, handle, staged->directory, staged->temporary, AT_SYMLINK_FOLLOW) != 0)
             return false;
@@ -169,6 +185,7 @@ void staged_file_free(struct staged_file *staged)
     discard_file(staged);
     if (staged->directory >= 0)
         close(staged->directory);
+    g_free(staged->folder);
     g_free(staged->name);
     g_free(staged->temporary);
     g_free(staged);

@@ -3,6 +3,7 @@
 #include "base/function_name.h"
 #include "object/debug_file.h"
 #include "object/symbol_table.h"
+#include "stream/object_files.h"
 
 struct object_functions {
     struct elf_file *file; /* NULL for generated code */
@@ -37,16 +38,16 @@ void functions_clear(struct functions *functions)
     g_ptr_array_unref(functions->patterns);
 }
 
-static struct elf_file *open_object(const struct stream_object *object)
+static struct elf_file *open_object(struct stream_object *object)
 {
     if (object->kind == OBJECT_FILE)
-        return elf_file_open(object->path);
+        return elf_file_adopt(stream_object_open(object), object->path);
     size_t size = 0;
     const uint8_t *image = object->image ? g_bytes_get_data(object->image, &size) : NULL;
     return image ? elf_file_from_memory(image, size, object->path) : NULL;
 }
 
-static struct object_functions *load(struct functions *functions, const struct stream_object *source)
+static struct object_functions *load(struct functions *functions, struct stream_object *source)
 {
     while (functions->objects.count <= source->number)
         ARRAY_PUSH(functions->objects, NULL);

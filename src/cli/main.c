@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/io/output.h"
+#include "cli/io/standard_streams.h"
 #include "cli/usage/help.h"
 
 #include <string.h>
@@ -47,6 +48,8 @@ static int failure_status(const struct command *command, const GError *error)
 {
     if (!command || !command->runs_program)
         return STATUS_ERROR;
+    if (error->domain == RECKON_ERROR && error->code > ERROR_INTERRUPTED)
+        return error->code;
     if (g_error_matches(error, RECKON_ERROR, ERROR_PROGRAM_NOT_FOUND))
         return STATUS_NOT_FOUND;
     return g_error_matches(error, RECKON_ERROR, ERROR_PROGRAM_CANNOT_RUN) ? STATUS_CANNOT_RUN
@@ -77,6 +80,7 @@ static void print_version(GError **error)
 
 int main(int argc, char **argv)
 {
+    standard_streams_reserve();
     g_autoptr(GError) error = NULL;
     const struct command *command = NULL;
     int status = 0;

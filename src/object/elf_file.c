@@ -64,23 +64,24 @@ static struct elf_file *begin(struct elf_file source, const char *path)
     return g_steal_pointer(&file);
 }
 
+struct elf_file *elf_file_adopt(int descriptor, const char *path)
+{
+    if (descriptor < 0)
+        return NULL;
+    struct stat status;
+    uint64_t size = fstat(descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return begin((struct elf_file){.descriptor = descriptor, .size = size}, path);
+}
+
 struct elf_file *elf_file_from_descriptor(int descriptor, const char *path)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return NULL;
-    return begin(
-        (struct elf_file){.descriptor = regular_file_duplicate(descriptor), .size = (uint64_t)status.st_size},
-        path);
+    return elf_file_adopt(regular_file_duplicate(descriptor), path);
 }
 
 struct elf_file *elf_file_open(const char *path)
 {
     struct stat status;
-    int descriptor = regular_file_open(path, &status);
-    if (descriptor < 0)
-        return NULL;
-    return begin((struct elf_file){.descriptor = descriptor, .size = (uint64_t)status.st_size}, path);
+    return elf_file_adopt(regular_file_open(path, &status), path);
 }
 
 struct elf_file *elf_file_from_memory(const uint8_t *image, size_t size, const char *name)

@@ -27,8 +27,10 @@ struct elf_file {
     uint64_t size;
 };
 
-/* Each returns NULL unless it finds ELF. The first duplicates the descriptor; the last copies. */
+/* Each returns NULL unless it finds ELF. The first duplicates the descriptor, the second takes it
+ * over and accepts -1, and the last copies. */
 struct elf_file *elf_file_from_descriptor(int descriptor, const char *path);
+struct elf_file *elf_file_adopt(int descriptor, const char *path);
 struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_from_memory(const uint8_t *image, size_t size, const char *name);
 void elf_file_free(struct elf_file *file);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "profile/file_identity.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -47,11 +48,6 @@ struct profile_code_range {
     uint64_t address;
     uint64_t offset;
     uint32_t size;
-};
-
-/* What the collector saw of a file, so that a file replaced since then is not trusted. */
-struct file_identity {
-    uint64_t device, inode, size, modified_ns;
 };
 
 struct profile_object {

@@ -33,18 +33,6 @@ static char *key_of(const char *path, struct file_identity identity)
     return g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", identity.inode, identity.modified_ns, path);
 }
 
-static bool has_identity(int descriptor, struct file_identity identity)
-{
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return false;
-    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    /* Not the device: overlay file systems report different ones for a mapping and for its file. */
-    return (!identity.inode || identity.inode == status.st_ino) &&
-           (!identity.size || identity.size == (uint64_t)status.st_size) &&
-           (!identity.modified_ns || identity.modified_ns == modified);
-}
-
 static void free_held_file(void *data)
 {
     struct held_file *file = data;
@@ -141,7 +129,7 @@ struct binary *shelf_take(struct shelf *shelf, const struct profile_object *obje
     if (!binary)
         binary = binary_load(elf_file_from_descriptor(descriptor, object->path));
     bool unchanged =
-        has_identity(descriptor, object->identity) &&
+        file_has_identity(descriptor, object->identity) &&
         (!binary || !object->build_id || g_strcmp0(object->build_id, binary->file->build_id) == 0);
     if (!held)
         close(descriptor);

@@ -16,6 +16,8 @@ struct stream_object {
     enum object_kind kind;
     char *path;
     struct file_identity identity;
+    struct object_files *files; /* for stream_object_open; may be NULL */
+    bool is_lost;
     GBytes *image; /* of the vdso */
     int32_t pid;   /* the maker of generated code */
     void *user;    /* the consumer's */

@@ -88,6 +88,7 @@ static struct stream_object *find_object(struct stream_library *library, struct 
     }
     description.number = (uint32_t)library->objects.count;
     description.path = g_strdup(path);
+    description.files = library->files;
     struct stream_object *object = g_memdup2(&description, sizeof description);
     ARRAY_PUSH(library->objects, object);
     return object;

@@ -9,6 +9,7 @@ struct stream_library {
     enum stream_mode mode;
     const void *source;
     void (*read)(const void *source, uint32_t slot, uint64_t offset, void *to, size_t size);
+    struct object_files *files;
 
     ARRAY(struct stream_block *) blocks; /* by serial */
     ARRAY(struct stream_object *) objects;
@@ -16,7 +17,7 @@ struct stream_library {
     GHashTable *spaces; /* by their journal's slot */
 };
 
-/* The first three fields are the caller's to set. */
+/* The first four fields are the caller's to set. */
 void stream_library_init(struct stream_library *library);
 void stream_library_clear(struct stream_library *library);
 

@@ -1,6 +1,7 @@
 #include "supervise/drain.h"
 
 #include "stream/library.h"
+#include "stream/object_files.h"
 #include "supervise/ring.h"
 
 #include <signal.h>
@@ -229,7 +230,8 @@ struct drain *drain_start(const struct arena *arena, const struct stream_consume
     drain->sources = g_ptr_array_new();
     drain->by_slot = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     drain->slots_seen = arena->header->slot_count + 1; /* the next is the launching engine's */
-    drain->library = (struct stream_library){.mode = consumer->mode, .source = arena, .read = read_arena};
+    drain->library = (struct stream_library){
+        .mode = consumer->mode, .source = arena, .read = read_arena, .files = object_files_new()};
     stream_library_init(&drain->library);
     arena->header->stream_mode = consumer->mode;
 
@@ -247,6 +249,11 @@ static void send(struct drain *drain, struct retirement retirement)
 {
     g_async_queue_push(drain->retirements, g_memdup2(&retirement, sizeof retirement));
     ring_announce_news(drain->arena->header);
+}
+
+void drain_hold_file(struct drain *drain, const char *path, struct file_identity identity)
+{
+    object_files_hold(drain->library.files, path, identity);
 }
 
 void drain_retire_thread(struct drain *drain, uint32_t slot, uint32_t row, bool still_runs)
@@ -275,6 +282,20 @@ bool drain_stop(struct drain *drain)
     return !drain->is_damaged;
 }
 
+/* Code that a program generates in a file without a name never had functions. */
+static void note_lost_files(const struct stream_library *library, struct profile *profile)
+{
+    for (size_t i = 0; i < library->objects.count; i++) {
+        const struct stream_object *object = library->objects.items[i];
+        if (object->is_lost && g_path_is_absolute(object->path) &&
+            !g_str_has_suffix(object->path, " (deleted)"))
+            profile_add_notice(profile,
+                               "%s was changed or out of reach before reckon could read it, so its functions "
+                               "were neither told apart nor matched by name",
+                               object->path);
+    }
+}
+
 void drain_deliver(struct drain *drain, const struct ledger *ledger, const uint32_t *objects,
                    struct profile *profile)
 {
@@ -289,12 +310,14 @@ void drain_deliver(struct drain *drain, const struct ledger *ledger, const uint3
     if (drain->consumer->finish)
         drain->consumer->finish(drain->consumer->context, &results);
     stream_results_commit(&results);
+    note_lost_files(&drain->library, profile);
 }
 
 void drain_free(struct drain *drain)
 {
     drain_stop(drain);
     stream_library_clear(&drain->library);
+    object_files_free(drain->library.files);
     g_async_queue_unref(drain->retirements);
     g_ptr_array_unref(drain->sources);
     g_hash_table_unref(drain->by_slot);

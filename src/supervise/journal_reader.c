@@ -173,8 +173,11 @@ static bool read_mapping(struct journal_readers *readers, struct journal_reader 
         g_autofree char *key =
             g_strdup_printf("jitdump.%u", readers->profile->processes.items[reader->process].pid);
         profile_set_fact(readers->profile, key, record->data);
-    } else if (!is_vdso && readers->options->object_seen) {
-        readers->options->object_seen(readers->options->context, object.path, &object.identity);
+    } else if (!is_vdso) {
+        if (readers->drain)
+            drain_hold_file(readers->drain, object.path, object.identity);
+        if (readers->options->object_seen)
+            readers->options->object_seen(readers->options->context, object.path, &object.identity);
     }
     uint32_t origin =
         origins_add(readers->ledger->origins, &object, is_vdso ? record->data : NULL, record->size);

@@ -104,6 +104,17 @@ static void watch(struct relay *relay, struct census *census)
     }
 }
 
+static bool explain_early_end(const char *program, int status, GError **error)
+{
+    int number = status - ERROR_INTERRUPTED;
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT || number == SIGKILL)
+        return fail(error, ERROR_INTERRUPTED + number, "%s got SIG%s before it began, so nothing was counted",
+                    program, sigabbrev_np(number));
+    return fail(error, ERROR_PROGRAM_CANNOT_RUN,
+                "cannot run %s: it ended with status %d while being loaded; check that the file is whole",
+                program, status);
+}
+
 /* Returns false when the program never started. */
 static bool read_reports(const struct arena_header *header, const struct engine_options *options,
                          struct profile *profile, GError **error)
@@ -125,10 +136,7 @@ static bool read_reports(const struct arena_header *header, const struct engine_
             fail(error, ERROR_UNSUPPORTED, "%s", text);
     }
     return profile->threads.count > 0 ||
-           (!*error &&
-            fail(error, ERROR_PROGRAM_CANNOT_RUN,
-                 "cannot run %s: it ended with status %d while being loaded; check that the file is whole",
-                 options->command[0], profile->exit_status));
+           (!*error && explain_early_end(options->command[0], profile->exit_status, error));
 }
 
 static bool supervise(const struct arena *arena, const struct engine_options *options,

@@ -1,1 +1,1 @@
-reckon_module(trace stream tracefile resolve disasm present)
+reckon_module(trace stream tracefile object disasm present)

@@ -1,10 +1,10 @@
 #include "trace/places.h"
 
-#include "resolve/shelf.h"
+#include "object/binary.h"
+#include "stream/object_files.h"
 
 struct places {
     bool wants_names;
-    struct shelf *shelf;
     GPtrArray *objects;
     GStringChunk *names;
 };
@@ -39,7 +39,7 @@ static void free_object(void *data)
 struct places *places_new(bool wants_names)
 {
     struct places *places = g_new(struct places, 1);
-    *places = (struct places){wants_names, shelf_new(), g_ptr_array_new_with_free_func(free_object),
+    *places = (struct places){wants_names, g_ptr_array_new_with_free_func(free_object),
                               g_string_chunk_new(1 << 16)};
     return places;
 }
@@ -47,27 +47,26 @@ struct places *places_new(bool wants_names)
 void places_free(struct places *places)
 {
     g_ptr_array_unref(places->objects);
-    shelf_free(places->shelf);
     g_string_chunk_free(places->names);
     g_free(places);
 }
 
-static struct binary *load(struct places *places, const struct stream_object *object)
+static struct binary *load(struct stream_object *object)
 {
     size_t size;
     if (object->image) {
         const uint8_t *image = g_bytes_get_data(object->image, &size);
         return binary_load(elf_file_from_memory(image, size, object->path));
     }
-    struct profile_object file = {.path = object->path, .identity = object->identity};
-    return object->kind == OBJECT_FILE ? shelf_take(places->shelf, &file, NULL) : NULL;
+    return object->kind == OBJECT_FILE ? binary_load(elf_file_adopt(stream_object_open(object), object->path))
+                                       : NULL;
 }
 
 static struct named_object *named_object(struct places *places, struct stream_object *object)
 {
     if (!object->user) {
         struct named_object *named = g_new(struct named_object, 1);
-        *named = (struct named_object){places->wants_names ? load(places, object) : NULL,
+        *named = (struct named_object){places->wants_names ? load(object) : NULL,
                                        g_string_chunk_insert(places->names, object->path),
                                        g_hash_table_new_full(hash_place, places_equal, g_free, NULL)};
         g_ptr_array_add(places->objects, object->user = named);

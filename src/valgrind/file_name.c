@@ -1,7 +1,10 @@
 #include "valgrind/file_name.h"
 
+#include "base/staged_file.h"
+
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Returns where the specifier at `at` ends, or NULL. */
@@ -39,14 +42,20 @@ char *file_name_expand(const char *pattern, int32_t pid, GError **error)
     return g_string_free(g_steal_pointer(&name), false);
 }
 
-bool file_name_check(const char *pattern, GError **error)
+/* A pipe is not opened, since its reader would take the closing for the end. */
+static bool can_write(const char *path, bool is_staged)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !(is_staged && S_ISREG(status.st_mode)))
+        return access(path, W_OK) == 0;
+    g_autoptr(StagedFile) file = staged_file_open(path, 0600);
+    return file;
+}
+
+bool file_name_check(const char *pattern, bool is_staged, GError **error)
 {
     g_autofree char *path = file_name_expand(pattern, 0, error);
-    if (!path)
-        return false;
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (access(path, W_OK) == 0 || (errno == ENOENT && access(folder, W_OK | X_OK) == 0))
-        return true;
-    return fail(error, ERROR_SYSTEM, "cannot write %s (%s); name a file in a writable folder", pattern,
-                g_strerror(errno));
+    return path && (can_write(path, is_staged) ||
+                    fail(error, ERROR_SYSTEM, "cannot write %s (%s); %s", pattern, g_strerror(errno),
+                         error_remedy(errno, "name a file in a writable folder")));
 }

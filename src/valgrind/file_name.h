@@ -8,5 +8,5 @@
 /* Returns a string to g_free, or NULL. */
 char *file_name_expand(const char *pattern, int32_t pid, GError **error);
 
-/* Finds out before the program runs whether such files can be written. */
-bool file_name_check(const char *pattern, GError **error);
+/* Finds out before the program runs whether such files can be written, in place or as staged files. */
+bool file_name_check(const char *pattern, bool is_staged, GError **error);

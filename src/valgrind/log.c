@@ -76,6 +76,8 @@ void log_lines(struct log *log, int32_t pid, char mark, const char *text)
                                text);
         text = end + (*end != '\0');
     }
-    if (!descriptor_write(log_descriptor(log, pid), lines->str, lines->len) && errno != EPIPE)
+    int descriptor = log_descriptor(log, pid);
+    if (!descriptor_write(descriptor, lines->str, lines->len) && errno != EPIPE &&
+        !(errno == EBADF && descriptor == STDERR_FILENO))
         note_failure(log, "the log");
 }

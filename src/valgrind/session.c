@@ -135,14 +135,20 @@ static bool prepare(struct setup *setup, struct valgrind_settings *settings, GEr
     if (!model_choose(&options->caches, &setup->simulation.model, error))
         return false;
     setup->simulation.model.updates_are_writes = options->tool == TOOL_CALLGRIND;
-    return (!options->log_file || file_name_check(options->log_file, error)) &&
-           (options->tool == TOOL_LACKEY || file_name_check(options->out_file, error));
+    return (!options->log_file || file_name_check(options->log_file, false, error)) &&
+           (options->tool == TOOL_LACKEY || file_name_check(options->out_file, true, error));
 }
 
 /* The first process comes last, as it usually ends last: where names collide, its files remain. */
 static void write_results(struct session *session, const struct profile *profile)
 {
-    const struct process *first = session->processes->len ? session->processes->pdata[0] : NULL;
+    if (!session->processes->len)
+        return;
+    const struct process *first = session->processes->pdata[0];
+    for (size_t i = 0; i < profile->notices.count; i++) {
+        g_autofree char *warning = g_strconcat("Warning: ", profile->notices.items[i], NULL);
+        log_lines(&session->log, first->pid, '=', warning);
+    }
     for (int round = 0; round < 2; round++) {
         for (size_t i = 0; i < session->processes->len; i++) {
             const struct process *process = session->processes->pdata[i];

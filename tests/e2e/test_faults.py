@@ -232,6 +232,57 @@ def test_a_replaced_binary_never_lends_its_names(reckon, recorder, program, tmp_
     assert "walk" in names or any(re.search("/one (is no|could not)", notice) for notice in report["notices"])
 
 
+@pytest.mark.parametrize("replace", ["rm one", "mv other one", "cat other >one"])
+def test_functions_of_a_replaced_binary_are_matched_rightly_or_with_a_notice(reckon, program, tmp_path, replace):
+    def run(*arguments):
+        shutil.copy(program(SMALL), tmp_path / "one")
+        shutil.copy(program(SMALL, "-Dwalk=impostor"), tmp_path / "other")
+        return reckon(*arguments, "sh", "-c", f"./one; {replace}").stderr
+
+    lost = "/one was changed or out of reach"
+    errors = run("trace", "--function", "walk")
+    assert lost in errors or "no instruction was traced" not in errors
+    assert "nothing was counted" in run("record", "--only", "impostor")
+    errors = run("record", "--only", "walk")
+    assert lost in errors or "nothing was counted" not in errors
+    errors = run("valgrind", "-q", "--tool=callgrind", "--trace-children=yes")
+    assert "Warning: " in errors or any("walk" in path.read_text() for path in tmp_path.glob("callgrind.out.*"))
+
+
+OUTPUT_OPTIONS = ["record --exact -o ", "stat -o ", "trace -o ", "valgrind --tool=callgrind --callgrind-out-file="]
+
+
+@pytest.mark.parametrize("option", OUTPUT_OPTIONS)
+def test_the_program_may_make_the_outputs_folder_anew(reckon, tmp_path, option):
+    (tmp_path / "build").mkdir()
+    reckon(*f"{option}build/out".split(), "sh", "-c", "rm -rf build; mkdir build")
+    assert (tmp_path / "build" / "out").stat().st_size
+
+
+@pytest.mark.parametrize("option", OUTPUT_OPTIONS)
+@pytest.mark.parametrize("name", ["folder", "dangling"])
+def test_an_impossible_output_is_refused_before_the_run(reckon, tmp_path, option, name):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "dangling").symlink_to("absent/out")
+    assert reckon(*f"{option}{name}".split(), "echo", "ran", status=125).stdout == ""
+
+
+@pytest.mark.parametrize("option", OUTPUT_OPTIONS)
+def test_closed_streams_stay_closed_and_change_nothing(reckon, tmp_path, option):
+    script = "for n in 0 1 2; do [ -e /proc/$$/fd/$n ] && exit 1; done; exit 7"
+    closed = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh", reckon.path]
+    reckon.native(*closed, *f"{option}out".split(), "sh", "-c", script, status=7)
+    assert (tmp_path / "out").stat().st_size
+
+
+@pytest.mark.parametrize("command", ["stat", "record --exact"])
+def test_an_interrupt_while_loading_is_no_fault_of_the_program(reckon, earlier, command):
+    interrupt = ["strace", "-f", "-o", "/dev/null", "-e", "inject=execveat:signal=TERM"]
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    result = reckon.native(*interrupt, reckon.path, *command.split(), "echo", "ran", env=env, status=143)
+    assert "ran" not in result.stdout and earlier.read_bytes() == EARLIER
+
+
 @pytest.mark.parametrize("name", ["a b/it's \"é\" 日本", os.fsdecode(b"latin \xe9/-line\nbreak")])
 def test_odd_paths(reckon, program, tmp_path, name):
     binary, source, profile = tmp_path / name, tmp_path / f"{name}.c", f"{name}.data"

@@ -18,5 +18,6 @@ char *command_line(const char *const *words)
 char *next_step(const char *command, const char *profile_path)
 {
     bool usual = strcmp(profile_path, DEFAULT_PROFILE) == 0;
-    return command_line((const char *[]){"reckon", command, usual ? NULL : "-i", profile_path, NULL});
+    const char *path = strcmp(profile_path, "-") == 0 ? "./-" : profile_path; /* not standard input */
+    return command_line((const char *[]){"reckon", command, usual ? NULL : "-i", path, NULL});
 }

@@ -162,8 +162,9 @@ static void report_by_stacks(const struct inquiry *inquiry, const struct blame *
     for (size_t i = 0; i < study->profile->functions.count; i++)
         if (blames[i].weight >= LEAST_CALLER_SHARE)
             report(inquiry, by_calls[i].site ? by_calls[i].site : blames[i].site, blames[i].weight,
-                   study_text(study, "is behind %.0f%% of that (%s)", 100 * blames[i].weight / inquiry->share,
-                              study->executions == PROFILE_NONE ? "call stacks" : "exact"));
+                   study_text(study, "is behind %.0f%% of that in the call graph (%s)",
+                              100 * blames[i].weight / inquiry->share,
+                              study->executions == PROFILE_NONE ? "sampled" : "exact"));
 }
 
 static bool report_callers(const struct inquiry *inquiry)
@@ -172,10 +173,8 @@ static bool report_callers(const struct inquiry *inquiry)
     size_t earlier = study->advice->findings.count;
     g_autofree struct blame *blames = g_new0(struct blame, study->profile->functions.count + 1);
     double calls = blame_by_calls(inquiry, blames);
-    if (exact_event(study->profile, "calls") == PROFILE_NONE ||
-        (inquiry->service->calls_vary && profile_has_call_graph(study->profile)))
-        report_by_stacks(inquiry, blames);
-    else
+    report_by_stacks(inquiry, blames);
+    if (study->advice->findings.count == earlier) /* there is no call graph, or it was cut short */
         report_by_calls(inquiry, blames, calls);
     return study->advice->findings.count > earlier;
 }

@@ -85,6 +85,11 @@ def test_the_allocator_is_followed_through_a_tail_call(reckon, program):
     assert "is behind 50,000 of" in finding["evidence"]
 
 
+def test_a_call_graph_divides_the_allocator_by_cost(reckon, program):
+    (finding,) = in_code(advise(reckon, program("report/templates.cc"), *EXACT, "-g"))
+    assert finding["line"] == 20 and re.search(r"behind 9\d% of that in the call graph", finding["evidence"])
+
+
 def test_many_cheap_calls_do_not_take_the_blame_for_dear_ones(reckon, program):
     binary = program("advise/strlen.c", "-DSHORT_ONES")
     advice = advise(reckon, binary, *EXACT)

@@ -10,15 +10,11 @@ static const struct {
     const char *name;
     void (*group)(struct breakdown *breakdown);
 } keys[BREAKDOWN_KEY_COUNT] = {
-    [BY_FUNCTION] = {"function", group_by_function},
-    [BY_LINE] = {"line", group_by_line},
-    [BY_FILE] = {"file", group_by_file},
-    [BY_OBJECT] = {"object", group_by_object},
-    [BY_LOOP] = {"loop", group_by_loop},
-    [BY_OPCODE] = {"opcode", group_by_opcode},
-    [BY_THREAD] = {"thread", group_by_thread},
-    [BY_PROCESS] = {"process", group_by_process},
-    [BY_RANK] = {"rank", group_by_rank},
+    [BY_FUNCTION] = {"function", group_by_function}, [BY_LINE] = {"line", group_by_line},
+    [BY_OWN_LINE] = {"own-line", group_by_line},     [BY_FILE] = {"file", group_by_file},
+    [BY_OBJECT] = {"object", group_by_object},       [BY_LOOP] = {"loop", group_by_loop},
+    [BY_OPCODE] = {"opcode", group_by_opcode},       [BY_THREAD] = {"thread", group_by_thread},
+    [BY_PROCESS] = {"process", group_by_process},    [BY_RANK] = {"rank", group_by_rank},
     [BY_REGION] = {"region", group_by_region},
 };
 

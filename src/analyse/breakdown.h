@@ -9,6 +9,7 @@
 enum breakdown_key {
     BY_FUNCTION,
     BY_LINE,
+    BY_OWN_LINE,
     BY_FILE,
     BY_OBJECT,
     BY_LOOP,

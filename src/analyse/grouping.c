@@ -1,6 +1,7 @@
 /* Groupings that need only the profile's tables, and no decoding. */
 #include "analyse/grouping.h"
 
+#include "analyse/library_code.h"
 #include "analyse/names.h"
 
 #include <string.h>
@@ -89,7 +90,9 @@ static gboolean same_line(gconstpointer left, gconstpointer right)
 /* Every place into which a line was inlined is another location; `rows` joins them. */
 static uint32_t find_line_row(struct breakdown *breakdown, GHashTable *rows, const struct profile_site *site)
 {
-    struct profile_location *location = &breakdown->profile->locations.items[site->location];
+    uint32_t shown =
+        breakdown->key == BY_OWN_LINE ? own_location(breakdown->profile, site->location) : site->location;
+    struct profile_location *location = &breakdown->profile->locations.items[shown];
     gpointer known;
     if (g_hash_table_lookup_extended(rows, location, NULL, &known))
         return GPOINTER_TO_UINT(known);

@@ -27,6 +27,19 @@ enum {
     SMALLEST_STACK_KB = 256
 };
 
+/* What may have been meant by a word that is like no command. */
+static char *guess_intent(const char *word)
+{
+    static const char *const of_perf[][2] = {
+        {"list", "events"}, {"script", "export"}, {"c2c", "report --by sharing"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(of_perf); i++)
+        if (g_str_equal(word, of_perf[i][0]))
+            return g_strdup_printf("; for perf's, use 'reckon %s'", of_perf[i][1]);
+    if (strchr(word, '/') && access(word, X_OK) == 0)
+        return g_strdup_printf("; to profile it, use 'reckon run -- %s'", word);
+    return g_strdup("; 'reckon --help' lists them");
+}
+
 static const struct command *find_command(const char *name, GError **error)
 {
     struct suggestions suggestions = {.typed = name};
@@ -35,10 +48,7 @@ static const struct command *find_command(const char *name, GError **error)
             return *command;
         suggestions_offer(&suggestions, (*command)->name);
     }
-    g_autofree char *program = g_find_program_in_path(name);
-    g_autofree char *otherwise = program && strchr(name, '/')
-                                     ? g_strdup_printf("; to profile it, use 'reckon run -- %s'", name)
-                                     : g_strdup("; 'reckon --help' lists them");
+    g_autofree char *otherwise = guess_intent(name);
     g_autofree char *hint = suggestions_phrase(&suggestions, otherwise);
     fail(error, ERROR_USAGE, "there is no command '%s'%s", name, hint);
     return NULL;

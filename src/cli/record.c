@@ -79,6 +79,16 @@ static int record_samples(const struct engine_flags *engine, const struct sampli
     return profile ? profile->exit_status : 0;
 }
 
+/* perf's --call-graph takes a method, which would here be taken for the program. */
+static bool refuse_unwinding_method(const char *word, GError **error)
+{
+    if (!word || !g_regex_match_simple("^(dwarf|fp|lbr)(,\\d+)?$", word, G_REGEX_RAW, 0))
+        return true;
+    g_autofree char *program = g_find_program_in_path(word);
+    return program ||
+           fail(error, ERROR_USAGE, "--call-graph chooses its own way to unwind; leave out '%s'", word);
+}
+
 static int record_main(int argc, char **argv, GError **error)
 {
     struct engine_flags engine = {0};
@@ -110,6 +120,8 @@ static int record_main(int argc, char **argv, GError **error)
     char **command = options_parse(&record_command, options, argc, argv, error);
     g_auto(EventList) events = {0};
     if (!command || (event_list && !parse_events(&events, event_list, events_dir, error)))
+        return 0;
+    if (call_graph && !refuse_unwinding_method(command[0], error))
         return 0;
     if (!exact && !engine.simulation.simulate && !engine.only_regions && !engine.only)
         return record_samples(&engine, &sampling, &events, call_graph, command, path, quiet, error);

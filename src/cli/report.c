@@ -51,9 +51,10 @@ static int report_main(int argc, char **argv, GError **error)
         {"input", 'i', "PROFILE", "Read this profile instead of " DEFAULT_PROFILE, .text = &path},
         {"by", 0, "KEY",
          "One row for each function (the default), line, file, object, loop, opcode, thread, process, "
-         "region or rank; or sharing, for falsely shared cache lines",
+         "region or rank; own-line, which charges inlined library code to your line; or sharing, for falsely "
+         "shared cache lines",
          .text = &key_name,
-         .choices = "function|line|file|object|loop|opcode|thread|process|rank|region|sharing"},
+         .choices = "function|line|own-line|file|object|loop|opcode|thread|process|rank|region|sharing"},
         {"tree", 0, NULL, "Show the call tree, with inlined calls", .flag = &calls.tree},
         {"inclusive", 0, NULL, "Rank functions by their cost with that of their callees",
          .flag = &calls.inclusive},

@@ -144,8 +144,7 @@ bool valgrind_options_parse(struct valgrind_options *options, char **arguments, 
     const char *tool = last_tool(options->words);
     int index = tool ? index_among(valgrind_flags[0].values, tool) : -1;
     if (index < 0)
-        return fail(error, ERROR_USAGE,
-                    "reckon cannot stand in for %s; give --tool=cachegrind, callgrind or lackey",
+        return fail(error, ERROR_USAGE, "cannot stand in for %s; give --tool=cachegrind, callgrind or lackey",
                     tool ? tool : "memcheck, Valgrind's default");
     options->tool = 1 << index;
     options->on.cache_sim = options->tool == TOOL_CACHEGRIND;

@@ -36,8 +36,8 @@ static void lay_out(struct browser *browser, struct screen *screen)
     struct sheet *sheet = &browser->sheet;
     annotation_free(browser->annotation);
     browser->annotation = annotation_new(browser->profile, screen->function, browser->selection.events[0]);
-    sheet->page.width = 0; /* so that long lines can be searched and scrolled */
     browser_put_function(browser, screen->function);
+    sheet->page.width = 0; /* so that long lines can be searched and scrolled */
     page_printf(&sheet->page, STYLE_FAINT, "  shares of the %s", browser->shares_of_run ? "run" : "function");
     page_end_line(&sheet->page);
     sheet->pinned = sheet_collect(sheet) + 1;

@@ -216,3 +216,4 @@ def test_the_recipe_in_the_docs(reckon, edited, status, verdict):
     comment = (reckon.directory / "comment.md").read_text()
     assert comment.startswith(f"**{verdict}:**")
     assert ("`check`" in comment) == bool(status)
+    assert reckon.native(*git, "branch", "--show-current").stdout == "topic\n"

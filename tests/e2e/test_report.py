@@ -33,7 +33,7 @@ def on_terminal(reckon, *arguments, columns=80, lines=24, env=None):
     return shown.decode()
 
 
-@pytest.mark.parametrize("key", ["function", "line", "file", "object", "opcode", "thread", "process"])
+@pytest.mark.parametrize("key", ["function", "line", "own-line", "file", "object", "opcode", "thread", "process"])
 def test_rows_are_ranked_and_sum_to_the_totals(recorded, key):
     report = recorded.json("report", "--by", key, "-e", "branches")
     ranks = [row["self"]["branches"] for row in report["rows"]]
@@ -92,6 +92,10 @@ def test_library_code_is_shown_at_the_line_that_uses_it(reckon, program):
     reckon.record(program(TEMPLATES))
     loops = [row for row in reckon.json("report", "--by", "loop")["rows"] if "sum_if" in row["function"]]
     assert {(row["file"], row["line"]) for row in loops} == {("templates.cc", 20), ("templates.cc", 22)}
+    own, inlined = (reckon.json("report", "--by", key)["rows"] for key in ("own-line", "line"))
+    lines = [row for row in own if "sum_if" in (row.get("function") or "")]
+    assert {row["file"] for row in lines} == {"templates.cc"} and lines[0]["line"] in (20, 22)
+    assert "stl_tree.h" in {row.get("file") for row in inlined}
     assert "total += counts.at(key);" in reckon("annotate", "sum_if").stdout
 
 
@@ -160,6 +164,8 @@ def test_stat_gives_a_reason_for_a_missing_event(reckon, program):
         ("stat -e instrutcions true", 125, "did you mean 'instructions'"),
         ("stat -o absent/file true", 125, "absent/file"),
         ("run", 125, "name a program"),
+        ("list", 2, "for perf's, use 'reckon events'"),
+        ("record --call-graph dwarf,8192 true", 125, "leave out 'dwarf,8192'"),
     ],
 )
 def test_mistakes_are_explained(recorded, arguments, status, message):

@@ -1,6 +1,9 @@
 """`run` samples time under the engine. These tests judge where the time went, never how long it was."""
 
+import re
+
 import pytest
+from sampled import needs_sampling
 
 SLOW = "slow_instructions.c"
 ROUNDS = 40_000_000
@@ -70,3 +73,9 @@ def test_time_needs_no_perf_event_open(reckon, program):
 def test_a_short_run_is_ranked_by_its_counts(reckon, program):
     reckon("run", program("events/flops_sse.S"))
     assert "cpu-clock" not in reckon("report").stdout
+
+
+@needs_sampling
+def test_each_runs_totals_have_their_own_label(reckon):
+    screen = reckon("run", "--twice", "--", "sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done").stderr
+    assert re.search(r"task-clock[^(]*\(under the engine\)[^(]*cpu-clock[^(]*\(in a second, native run\)", screen)

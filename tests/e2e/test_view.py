@@ -190,3 +190,8 @@ def test_it_needs_a_terminal_that_it_can_draw_on(reckon, loops, view):
     assert "did you mean 'nested'" in reckon("view", "nestd", status=2).stderr
     for kind in ["dumb", "unheard-of"]:
         view(env=[f"TERM={kind}"]).expect(f"cannot draw on a terminal of type '{kind}'", "^status 2")
+
+
+def test_a_long_name_leaves_room_for_its_file(reckon, program, view):
+    reckon.record(program("report/templates.cc"))
+    view("sum_if").expect(r"sum_if<…>\(…\) const  templates  templates.cc:17")

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     LARGEST_RC_FILE = 1 << 20
 };
@@ -15,26 +17,38 @@ const char *tool_name(enum tool tool)
     return tool == TOOL_CACHEGRIND ? "cachegrind" : tool == TOOL_CALLGRIND ? "callgrind" : "lackey";
 }
 
-static void add_words(GPtrArray *words, const char *text)
+/* A word that starts with '#' begins a comment. */
+static void add_words(struct valgrind_options *options, const char *line, const char *origin)
 {
-    g_auto(GStrv) parts = g_strsplit_set(text ? text : "", " \t\r\n", -1);
-    for (char **part = parts; *part; part++)
-        if (**part)
-            g_ptr_array_add(words, g_strdup(*part));
+    g_auto(GStrv) parts = g_strsplit_set(line ? line : "", " \t\r\n", -1);
+    for (char **part = parts; *part && **part != '#'; part++) {
+        if (!**part)
+            continue;
+        g_ptr_array_add(options->words, g_strdup(*part));
+        g_ptr_array_add(options->origins, g_strdup(origin));
+    }
 }
 
 /* A file that others can write could send the output anywhere. */
-static void add_rc_file(GPtrArray *words, const char *folder)
+static void add_rc_file(struct valgrind_options *options, const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, ".valgrindrc", NULL);
     struct stat status;
     g_autoptr(GBytes) text = regular_file_load(path, LARGEST_RC_FILE, &status);
-    if (text && status.st_uid == geteuid() && !(status.st_mode & S_IWOTH))
-        add_words(words, g_bytes_get_data(text, NULL));
+    if (!text || status.st_uid != geteuid() || (status.st_mode & S_IWOTH))
+        return;
+    const char *start = g_bytes_get_data(text, NULL);
+    if (g_str_has_prefix(start, BYTE_ORDER_MARK))
+        start += strlen(BYTE_ORDER_MARK);
+    g_auto(GStrv) lines = g_strsplit(start, "\n", -1);
+    for (size_t i = 0; lines[i]; i++) {
+        g_autofree char *origin = g_strdup_printf("%s:%zu", path, i + 1);
+        add_words(options, lines[i], origin);
+    }
 }
 
 /* Returns the command. */
-static char **gather_words(GPtrArray *words, char **arguments)
+static char **gather_words(struct valgrind_options *options, char **arguments)
 {
     size_t count = 0;
     bool reads_settings = true;
@@ -42,13 +56,13 @@ static char **gather_words(GPtrArray *words, char **arguments)
         reads_settings &= strcmp(arguments[count], "--command-line-only=yes") != 0;
     if (reads_settings) {
         g_autofree char *here = g_get_current_dir();
-        add_rc_file(words, g_get_home_dir());
-        add_words(words, g_getenv("VALGRIND_OPTS"));
+        add_rc_file(options, g_get_home_dir());
+        add_words(options, g_getenv("VALGRIND_OPTS"), "$VALGRIND_OPTS");
         if (strcmp(here, g_get_home_dir()) != 0)
-            add_rc_file(words, here);
+            add_rc_file(options, here);
     }
     for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(words, g_strdup(arguments[i]));
+        g_ptr_array_add(options->words, g_strdup(arguments[i]));
     return arguments + count + (arguments[count] && strcmp(arguments[count], "--") == 0);
 }
 
@@ -134,8 +148,9 @@ bool valgrind_options_parse(struct valgrind_options *options, char **arguments, 
         .caches.name = "cachegrind",
         .toggles = g_ptr_array_new_null_terminated(1, NULL, true),
         .words = g_ptr_array_new_with_free_func(g_free),
+        .origins = g_ptr_array_new_with_free_func(g_free),
     };
-    options->command = gather_words(options->words, arguments);
+    options->command = gather_words(options, arguments);
     options->on.help = has_word(options->words, "--help") || has_word(options->words, "-h");
     options->on.version = has_word(options->words, "--version");
     if (options->on.help || options->on.version)
@@ -151,8 +166,11 @@ bool valgrind_options_parse(struct valgrind_options *options, char **arguments, 
     options->out_file = options->tool == TOOL_CACHEGRIND ? "cachegrind.out.%p" : "callgrind.out.%p";
     for (size_t i = 0; i < options->words->len; i++)
         if (!g_str_has_prefix(options->words->pdata[i], "--tool=") &&
-            !read_word(options, options->words->pdata[i], error))
+            !read_word(options, options->words->pdata[i], error)) {
+            if (i < options->origins->len)
+                g_prefix_error(error, "%s: ", (const char *)options->origins->pdata[i]);
             return false;
+        }
     return *options->command || fail(error, ERROR_USAGE, "no program is named; put it after the flags");
 }
 
@@ -160,4 +178,5 @@ void valgrind_options_clear(struct valgrind_options *options)
 {
     g_clear_pointer(&options->toggles, g_ptr_array_unref);
     g_clear_pointer(&options->words, g_ptr_array_unref);
+    g_clear_pointer(&options->origins, g_ptr_array_unref);
 }

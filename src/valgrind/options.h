@@ -44,7 +44,8 @@ struct valgrind_options {
     struct model_choice caches;
     GPtrArray *toggles; /* NULL-terminated */
     char **command;
-    GPtrArray *words; /* owns the text */
+    GPtrArray *words;   /* owns the text */
+    GPtrArray *origins; /* of the first words, which are not from the command line */
 };
 
 /* Reads ~/.valgrindrc, $VALGRIND_OPTS and ./.valgrindrc before `arguments`, as Valgrind does. */

@@ -9,7 +9,23 @@
 struct reading {
     struct ini_file *file;
     int line;
+    int first_crowded_line; /* or zero */
 };
+
+/* inih would silently drop whatever follows a section's name. */
+static bool is_crowded(const char *line)
+{
+    const char *end = *line == '[' ? strchr(line, ']') : NULL;
+    return end && !strchr("#;", end[1 + strspn(end + 1, " \t\r")]);
+}
+
+static char *unquote(char *value)
+{
+    size_t length = strlen(value);
+    if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value)
+        value[0] = value[length - 1] = ' ';
+    return g_strstrip(value);
+}
 
 /* Lines lose their indentation, which inih would take for the continuation of a value. */
 static char *next_line(char *buffer, int size, void *context)
@@ -20,6 +36,8 @@ static char *next_line(char *buffer, int size, void *context)
         return NULL;
     reading->line++;
     g_strlcpy(buffer, line + strspn(line, " \t"), (size_t)size - 1);
+    if (!reading->first_crowded_line && is_crowded(buffer))
+        reading->first_crowded_line = reading->line;
     return buffer;
 }
 
@@ -29,9 +47,8 @@ static int add_entry(void *context, const char *section, const char *name, const
     g_autofree char *bare_section = g_strstrip(g_strdup(section));
     g_autofree char *key = g_strconcat(bare_section, *bare_section ? "." : "", name, NULL);
     char *bare = g_strndup(value, strcspn(value, "#;"));
-    ARRAY_PUSH(reading->file->entries,
-               (struct ini_entry){g_strdelimit(g_ascii_strdown(key, -1), "-", '_'),
-                                  g_strstrip(g_strdelimit(bare, "\"'", ' ')), reading->line});
+    ARRAY_PUSH(reading->file->entries, (struct ini_entry){g_strdelimit(g_ascii_strdown(key, -1), "-", '_'),
+                                                          unquote(g_strstrip(bare)), reading->line});
     return true;
 }
 
@@ -49,11 +66,14 @@ bool ini_file_read(struct ini_file *file, const char *path, GError **error)
     }
     if (size && (!text || strlen(text) != size))
         return fail(error, ERROR_DAMAGED, "%s is not plain text; save it as UTF-8", path);
-    if (text && !strchr(text, '\n')) /* the lines may end in carriage returns alone */
-        g_strdelimit(text, "\r", '\n');
+    for (char *at = text; at && (at = strchr(at, '\r')); at++)
+        if (at[1] != '\n' && at[1] != '\r') /* a line may end in a carriage return alone */
+            *at = '\n';
     file->lines = g_strsplit(text ? text : "", "\n", -1);
-    struct reading reading = {file, 0};
+    struct reading reading = {.file = file};
     file->first_bad_line = ini_parse_stream(next_line, &reading, add_entry, &reading);
+    if (!file->first_bad_line)
+        file->first_bad_line = reading.first_crowded_line;
     return true;
 }
 
@@ -72,15 +92,16 @@ static void replace_value(char **line, const char *value)
 static void append_entry(const struct ini_file *file, GString *text, const char *key, const char *value)
 {
     size_t section = strcspn(key, ".");
+    const char *ending = strstr(text->str, "\r\n") ? "\r\n" : "\n";
     const char *last_header = "";
     for (char **line = file->lines; *line; line++)
         if ((*line)[strspn(*line, " \t")] == '[')
             last_header = strchr(*line, '[') + 1;
     if (text->len && text->str[text->len - 1] != '\n')
-        g_string_append_c(text, '\n');
+        g_string_append(text, ending);
     if (g_ascii_strncasecmp(last_header, key, section) != 0 || last_header[section] != ']')
-        g_string_append_printf(text, "[%.*s]\n", (int)section, key);
-    g_string_append_printf(text, "%s = %s\n", key + section + 1, value);
+        g_string_append_printf(text, "[%.*s]%s", (int)section, key, ending);
+    g_string_append_printf(text, "%s = %s%s", key + section + 1, value, ending);
 }
 
 bool ini_file_save_with(struct ini_file *file, const char *key, const char *value, GError **error)

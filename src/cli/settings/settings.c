@@ -56,7 +56,9 @@ enum setting setting_find(const char *key, GError **error)
 /* Made absolute, since the setting applies in every folder. */
 static const char *parse_path(const char *key, const char *value, GError **error)
 {
-    g_autofree char *path = *value ? g_canonicalize_filename(value, NULL) : g_strdup("");
+    g_autofree char *expanded =
+        g_str_has_prefix(value, "~/") ? g_strconcat(g_get_home_dir(), value + 1, NULL) : g_strdup(value);
+    g_autofree char *path = *value ? g_canonicalize_filename(expanded, NULL) : g_strdup("");
     if (!strpbrk(path, "#;\"'\r\n") && strlen(path) <= LONGEST_PATH)
         return g_intern_string(path);
     fail(error, ERROR_USAGE,
@@ -112,15 +114,19 @@ static void load_perf_file(struct settings *settings)
     }
 }
 
+static bool read_own_file(struct ini_file *file, const char *path, GError **error)
+{
+    return ini_file_read(file, path, error) &&
+           (!file->first_bad_line || fail(error, ERROR_USAGE, "%s:%d: expected '[section]' or 'key = value'",
+                                          path, file->first_bad_line));
+}
+
 static bool load_own_file(struct settings *settings, GError **error)
 {
     g_autofree char *path = settings_path();
     g_auto(IniFile) file = {0};
-    if (!ini_file_read(&file, path, error))
+    if (!read_own_file(&file, path, error))
         return false;
-    if (file.first_bad_line)
-        return fail(error, ERROR_USAGE, "%s:%d: expected '[section]' or 'key = value'", path,
-                    file.first_bad_line);
     for (size_t i = 0; i < file.entries.count; i++) {
         const struct ini_entry *entry = &file.entries.items[i];
         g_autoptr(GError) unknown = NULL; /* a later version may know it */
@@ -154,7 +160,7 @@ bool settings_save(enum setting setting, const char *value, GError **error)
     g_autofree char *path = settings_path();
     g_auto(IniFile) file = {0};
     const char *choice = parse_value(setting, value, error);
-    return choice && ini_file_read(&file, path, error) &&
+    return choice && read_own_file(&file, path, error) &&
            ini_file_save_with(&file, setting_specs[setting].key, choice, error);
 }
 

@@ -63,6 +63,7 @@ struct fragment {
     bool dead : 1;
     bool listed : 1; /* in its page */
     bool revivable : 1;
+    bool is_section : 1; /* of rseq */
     bool ends_in_engine : 1;
     bool is_piece : 1;
     bool is_stub : 1; /* a piece that holds at most the end of its block */

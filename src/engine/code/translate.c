@@ -178,8 +178,9 @@ static struct fragment *build(uint64_t address, enum entry_kind kind, const stru
     transfer_emit_entry(&builder);
     if (builder.stream && kind == ENTRY_JUMP)
         recording_emit_entry(&builder);
-    fragment->revivable = !rseq_starts_at(address) || !rseq_emit_section(&builder, source->size);
-    if (fragment->revivable) {
+    fragment->is_section = rseq_starts_at(address) && rseq_emit_section(&builder, source->size);
+    fragment->revivable = !fragment->is_section;
+    if (!fragment->is_section) {
         if (source->watch == WATCH_BYTES)
             emit_source_check(&builder, source);
         else

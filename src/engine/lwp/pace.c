@@ -71,7 +71,7 @@ static bool may_miss_when_due(const struct self_profile *profile, const struct f
     if (misses == LIBRARY_NEVER)
         return false;
     bool loads_vary =
-        !fragment->revivable || fragment->source->counter_count > 1 + weights[EXACT_CONDITIONAL_BRANCHES];
+        fragment->is_section || fragment->source->counter_count > 1 + weights[EXACT_CONDITIONAL_BRANCHES];
     return loads_vary ||
            (weights[EXACT_LOADS] && ((profile->lwp.filters & LWP_FILTER_ADDRESSES) ||
                                      profile->loads_since + (uint64_t)weights[EXACT_LOADS] >= misses));
@@ -104,7 +104,7 @@ const struct fragment *pace_next(struct thread *thread, struct obstacle *obstacl
     if (fragment)
         profile->paced_weights = tally_weights(fragment->source->first_counter);
     engine_unlock();
-    if (fragment && !fragment->revivable)
+    if (fragment && fragment->is_section)
         memcpy(profile->totals_before, tally_update(thread)->totals, sizeof profile->totals_before);
     if (profile->lwp.flags & CLOCKS)
         profile->paced_since = __builtin_ia32_rdtsc();
@@ -189,7 +189,7 @@ void pace_retire(struct thread *thread, const struct exit *exit)
         retired = thread->stop.offset;
         recovery_settle_counts(thread);
     }
-    if (!fragment->revivable)
+    if (fragment->is_section)
         count_section(thread, source->address);
     else if (retired != source->size || !skip_block(profile, weights))
         count_each(thread, source, retired);

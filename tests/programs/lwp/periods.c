@@ -38,6 +38,12 @@ void workload(void)
                          : "rcx", "r11");
     }
     __asm__ volatile("xor %%eax, %%eax; cpuid" : : : "rax", "rbx", "rcx", "rdx");
+    /* Names a restartable sequence without entering it. */
+    __asm__ volatile("lea 3f(%%rip), %%rax; nop; jmp 4f; 1: nop; ud1 0x53053053(%%rip), %%edi; 2: nop; 4:\n"
+                     ".pushsection .data; .balign 32; 3: .quad 0, 1b, 1, 2b; .popsection"
+                     :
+                     :
+                     : "rax");
     __asm__ volatile(".rept 700; nop; .endr");
 }
 

@@ -82,6 +82,14 @@ static struct draft *descend_inlined(struct drafting *drafting, struct draft *ho
     return holder;
 }
 
+static void close_node(struct call_tree *tree, struct call_node *node, const uint64_t *costs)
+{
+    if (!node->closed)
+        node->left_out = add_row(tree);
+    node->closed = true;
+    charge(tree, node->left_out, costs);
+}
+
 /* Leaves each frame's draft in node_of_frame. */
 static void draft_frames(struct drafting *drafting, enum call_tree_detail detail)
 {
@@ -97,7 +105,8 @@ static void draft_frames(struct drafting *drafting, enum call_tree_detail detail
                                                     .function = site->function,
                                                     .parent = parent});
         draft->node.calls += frame->calls;
-        draft->node.closed |= frame->closed;
+        if (frame->closed)
+            close_node(tree, &draft->node, profile_costs(profile, frame->costs));
         if (detail == CALL_TREE_INLINED && profile->samples.count && !frame->calls)
             draft = descend_inlined(drafting, draft, site->location);
         charge(tree, draft->node.self, profile_costs(profile, frame->costs));
@@ -143,6 +152,7 @@ static void place_nodes(struct call_tree *tree, const GPtrArray *drafts)
         draft->next_child_place = draft->place + 1;
         parent->next_child_place += draft->size;
         struct call_node *node = &tree->nodes.items[draft->place];
+        draft->node.partial = parent->node.closed || parent->node.partial;
         *node = draft->node;
         node->end = draft->place + draft->size;
         node->parent = parent->index ? parent->place : PROFILE_NONE;

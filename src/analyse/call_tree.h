@@ -14,11 +14,13 @@ struct call_node {
     uint32_t function; /* for an inlined call, the function that holds the code */
     bool inlined;
     bool closed;     /* `self` includes callees that the profile left out */
+    bool partial;    /* a caller is closed, and so may hold more of these calls */
     uint32_t parent; /* PROFILE_NONE for a root */
     uint32_t end;    /* one past its last descendant, which is where its next sibling is if it has one */
     uint32_t depth;  /* zero for a root */
     uint32_t self, inclusive;
-    uint64_t calls; /* zero when sampled */
+    uint32_t left_out; /* the part of `self` that cannot be divided between it and its callees */
+    uint64_t calls;    /* zero when sampled */
 };
 
 /* A function over all its nodes. The cost of a recursive call is counted once. */

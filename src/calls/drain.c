@@ -8,19 +8,38 @@ enum {
 struct link {
     uint32_t first_child, next_sibling;
     uint32_t frame;
-    bool shown; /* the frame is this node's own, not that of a closed caller */
+    bool left_out;   /* the frame is that of a closed caller */
+    uint64_t weight; /* its inclusive cost in the first column */
 };
+
+static void weigh_chains(const struct contexts *contexts, struct link *links)
+{
+    for (uint32_t i = (uint32_t)contexts->nodes.count - 1; i >= ROOT_COUNT; i--) {
+        links[i].weight += *rows_at(&contexts->costs, i);
+        links[contexts->nodes.items[i].parent].weight += links[i].weight;
+    }
+}
 
 static void add_to_tree(struct contexts *contexts, struct link *links)
 {
+    struct tree *tree = &contexts->tree;
+    weigh_chains(contexts, links);
     for (uint32_t i = ROOT_COUNT; i < contexts->nodes.count; i++) {
         const struct context_node *node = &contexts->nodes.items[i];
         const struct link *above = &links[node->parent];
-        links[i].frame = node->recursive
-                             ? above->frame
-                             : tree_enter(&contexts->tree, contexts->pieces, above->frame, node->to);
-        links[i].shown = node->recursive ? above->shown : links[i].frame != above->frame;
-        rows_add(&contexts->tree.costs, links[i].frame, rows_at(&contexts->costs, i));
+        struct link *link = &links[i];
+        if (above->left_out) {
+            link->frame = tree_absorber(tree, above->frame);
+            link->left_out = true;
+        } else if (node->recursive) {
+            link->frame = above->frame;
+        } else {
+            link->frame = tree_enter(tree, contexts->pieces, above->frame, node->to);
+            link->left_out = link->frame == above->frame;
+            if (!link->left_out)
+                tree_expect(tree, link->frame, link->weight);
+        }
+        rows_add(&tree->costs, link->frame, rows_at(&contexts->costs, i));
     }
 }
 
@@ -32,7 +51,7 @@ static void add_calls(struct contexts *contexts, const struct link *links)
             continue;
         if (edge->arc != NO_ARC)
             contexts->arcs.all.items[edge->arc].calls += edge->calls;
-        if (links[edge->next].shown)
+        if (!links[edge->next].left_out)
             contexts->tree.frames.items[links[edge->next].frame].calls += edge->calls;
     }
 }

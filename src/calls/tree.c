@@ -1,8 +1,12 @@
 #include "calls/tree.h"
 
 enum {
-    MAX_DEPTH = 1000
+    MAX_DEPTH = 1000,
+    /* A frame opens again at this multiple of the cost below which it would be closed. */
+    REOPENING_FACTOR = 2,
 };
+
+#define REMAINDER (UINT32_C(1) << 31) /* an identity that no function or piece has */
 
 void tree_init(struct tree *tree, size_t width)
 {
@@ -33,6 +37,26 @@ uint32_t tree_enter(struct tree *tree, const struct pieces *pieces, uint32_t par
         rows_resize(&tree->costs, tree->frames.count);
     }
     return number;
+}
+
+void tree_expect(struct tree *tree, uint32_t number, uint64_t cost)
+{
+    struct tree_frame frame = tree->frames.items[number];
+    if (!frame.closed || frame.depth == MAX_DEPTH ||
+        (*rows_at(&tree->costs, number) + cost) / REOPENING_FACTOR < tree->threshold)
+        return;
+    tree->frames.items[number].closed = false;
+    uint32_t remainder = pair_map_intern(&tree->children, number, REMAINDER, (uint32_t)tree->frames.count);
+    ARRAY_PUSH(tree->frames, (struct tree_frame){number, frame.piece, REMAINDER, .closed = true});
+    rows_resize(&tree->costs, tree->frames.count);
+    rows_add(&tree->costs, remainder, rows_at(&tree->costs, number));
+    memset(rows_at(&tree->costs, number), 0, tree->costs.width * sizeof(uint64_t));
+}
+
+uint32_t tree_absorber(struct tree *tree, uint32_t number)
+{
+    return tree->frames.items[number].closed ? number
+                                             : pair_map_intern(&tree->children, number, REMAINDER, 0);
 }
 
 /* By frame: its inclusive cost in the first column. */
@@ -69,7 +93,7 @@ void tree_prune(struct tree *tree, size_t limit)
     for (size_t i = 1; i < count; i++)
         if (frames[i].running)
             worth[i] = UINT64_MAX;
-    uint64_t threshold = find_threshold(tree, worth, limit / 2);
+    tree->threshold = find_threshold(tree, worth, limit / 2);
 
     g_autofree uint32_t *moved = g_new0(uint32_t, count);
     pair_map_clear(&tree->children);
@@ -77,7 +101,7 @@ void tree_prune(struct tree *tree, size_t limit)
     for (size_t i = 1; i < count; i++) {
         struct tree_frame frame = frames[i];
         uint32_t parent = moved[frame.parent];
-        if (worth[frame.parent] < threshold) {
+        if (worth[frame.parent] < tree->threshold) {
             frames[parent].closed = true;
             rows_add(&tree->costs, parent, rows_at(&tree->costs, i));
             moved[i] = parent;
@@ -109,6 +133,9 @@ void tree_save(const struct tree *tree, const struct pieces *pieces, const struc
             continue;
         struct profile_frame row = {
             .parent = saved[i], .site = site, .calls = frame->calls, .closed = frame->closed};
+        /* In a profile, a remainder is a closed twin of the frame that opened again. */
+        if (frame->identity == REMAINDER)
+            row.parent = saved[tree->frames.items[frame->parent].parent];
         row.costs = rows_save(profile, converter, rows_at(&tree->costs, i), values);
         saved[i] = (uint32_t)ARRAY_PUSH(profile->frames, row);
     }

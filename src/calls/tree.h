@@ -1,6 +1,7 @@
 /*
- * The calling-context tree that a profile keeps. It stays small by closing its cheapest frames: they take
- * in the cost of all that they call, now and later, so that every frame's inclusive cost remains exact.
+ * The calling-context tree that a profile keeps. It stays small by closing its cheapest frames, which take
+ * in the cost of all that they call. One that turns out dear opens again, and a remainder among its children
+ * keeps what it took in. A frame's inclusive cost is exact unless there is a remainder beside or above it.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ struct tree {
     ARRAY(struct tree_frame) frames;
     struct rows costs; /* the first column ranks frames */
     struct pair_map children;
+    uint64_t threshold; /* frames that cost less were closed last time */
 };
 
 void tree_init(struct tree *tree, size_t width);
@@ -29,6 +31,12 @@ void tree_clear(struct tree *tree);
 
 /* The frame for entering `piece` from `parent`, which is `parent` itself if that is closed. */
 uint32_t tree_enter(struct tree *tree, const struct pieces *pieces, uint32_t parent, uint32_t piece);
+
+/* Says that the frame's inclusive cost is about to grow by this much, which may open it again. */
+void tree_expect(struct tree *tree, uint32_t number, uint64_t cost);
+
+/* Where the cost of callees goes that were left out of a frame: itself, or its remainder if it has opened. */
+uint32_t tree_absorber(struct tree *tree, uint32_t number);
 
 /* Does nothing while there are at most `limit` frames. Otherwise it halves and renumbers them. */
 void tree_prune(struct tree *tree, size_t limit);

@@ -18,15 +18,16 @@ static void add_tree(struct stacks *stacks, const struct profile *profile, uint3
     for (size_t i = 0; i < tree->nodes.count; i++) {
         const struct call_node *node = &tree->nodes.items[i];
         uint64_t self = call_tree_costs(tree, node->self)[event];
+        uint64_t left_out = call_tree_costs(tree, node->left_out)[event];
         places[i] = stacks->nodes.count;
         ARRAY_PUSH(stacks->nodes,
                    (struct stack){node->name, node->function,
                                   node->parent == PROFILE_NONE ? PROFILE_NONE : places[node->parent],
-                                  node->depth, node->closed ? 0 : self,
+                                  node->depth, self - left_out,
                                   call_tree_costs(tree, node->inclusive)[event]});
         if (node->closed)
             ARRAY_PUSH(stacks->nodes, (struct stack){CALLEES_LEFT_OUT, node->function, places[i],
-                                                     node->depth + 1, self, self});
+                                                     node->depth + 1, left_out, left_out});
     }
     for (size_t i = 0; i < profile->frames.count; i++)
         tree->node_of_frame[i] = places[tree->node_of_frame[i]];

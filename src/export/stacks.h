@@ -3,7 +3,7 @@
 
 #include "analyse/call_tree.h"
 
-/* The one child of a closed frame. It takes that frame's whole cost, of which its own share is unknown. */
+/* A child of a closed frame, with the cost of which that frame's own share is unknown. */
 #define CALLEES_LEFT_OUT "[callees left out]"
 
 struct stack {

@@ -129,15 +129,16 @@ static struct call_total total_of(const struct call_node *node)
         .function = node->function, .inclusive = node->inclusive, .calls = node->calls};
 }
 
-static char *indented_name(const struct call_node *node)
+static char *indented_name(const struct call_node *node, bool has_callees)
 {
     char depth[16] = "";
     if (node->depth > DEEPEST_INDENT)
         g_snprintf(depth, sizeof depth, "[%u] ", node->depth);
     return g_strdup_printf("%*s%s%s%s", (int)MIN(node->depth, DEEPEST_INDENT), "", depth, node->name,
-                           node->inlined  ? " (inlined)"
-                           : node->closed ? " (callees left out)"
-                                          : "");
+                           node->inlined   ? " (inlined)"
+                           : !node->closed ? ""
+                           : has_callees   ? " (some calls left out)"
+                                           : " (callees left out)");
 }
 
 void call_tree_put_text(struct page *page, const struct call_tree *tree, const struct selection *selection,
@@ -160,7 +161,7 @@ void call_tree_put_text(struct page *page, const struct call_tree *tree, const s
         costly += rank > 0;
         if (!rank || !survives(&pruning, rank))
             continue;
-        g_autofree char *name = indented_name(node);
+        g_autofree char *name = indented_name(node, node + 1 < tree->nodes.items + node->end);
         add_cost_cells(&table, tree, selection, total_of(node));
         if (rank_of(tree, node->self))
             add_share(&table, tree, node->self);
@@ -187,6 +188,7 @@ void call_tree_put_json(GString *out, const struct call_tree *tree, size_t top)
         json_object_set_new(item, "depth", json_count(node->depth));
         json_object_set_new(item, "inlined", json_boolean(node->inlined));
         json_object_set_new(item, "closed", json_boolean(node->closed));
+        json_object_set_new(item, "partial", json_boolean(node->partial));
         json_add_item(out, item);
     }
     json_end_document(out);

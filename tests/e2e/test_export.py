@@ -170,6 +170,18 @@ def test_the_cost_of_calls_that_the_tree_left_out_is_not_given_to_their_caller(r
     assert all(flat <= own[name] for name, (flat, _) in rows.items() if name.startswith("level"))
 
 
+def test_a_call_that_becomes_dear_gets_its_callees_back(reckon, program):
+    reckon.record(program("views/many_paths.c"), "dear", flags=["-g"])
+    own = reckon.costs()
+    late = {stack[stack.index("late") + 1:]: cost for stack, cost in folded_stacks(reckon).items() if "late" in stack}
+    assert sum(late.values()) == own["late"] + own["inner"]
+    assert late[()] == own["late"] // 2 and 0 < late[("[callees left out]",)] < 20
+    rows = {row["name"]: row for row in reckon.json("report", "--tree", "--top", 20)["rows"]}
+    marks = [(rows[name]["calls"], rows[name]["closed"], rows[name]["partial"]) for name in ("late", "inner")]
+    assert marks == [(2, True, False), (1, False, True)]
+    assert "late (some calls left out)" in reckon("report", "--tree", "--top", 20).stdout
+
+
 @pytest.mark.parametrize("kind", ["calls", "sampled"])
 def test_the_firefox_profiler_reads_threads_and_weights(reckon, workers, firefox_threads, kind):
     report, event = record_workers(reckon, kind, workers)

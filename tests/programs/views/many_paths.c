@@ -32,9 +32,24 @@ LEVEL(15, 14)
 LEVEL(16, 15)
 LEVEL(17, 16)
 
-int main(void)
+static void inner(int trips)
 {
+    while (trips--)
+        sink = trips;
+}
+
+static void late(int trips)
+{
+    inner(trips);
+}
+
+/* With an argument, a call that was too cheap to keep its callees turns out to be the dearest. */
+int main(int argc, char **argv)
+{
+    (void)argv;
+    late(1);
     level17a();
     level17b();
+    late(argc > 1 ? 10000000 : 1);
     return 0;
 }

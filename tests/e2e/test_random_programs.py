@@ -78,3 +78,7 @@ def test_storm_sees_only_native_states_and_changes_no_count(reckon, generate, mo
     addresses = [state["rip"] for state in native_contexts]
     per_round = sum(address != previous for address, previous in zip(addresses, [None, *addresses]))
     assert reckon.costs()["body"] == rounds * per_round
+    if "-g" in mode:
+        tree = reckon.json("report", "--tree")
+        for event in "instructions", "loads", "stores", "branches", "taken-branches":
+            assert sum(row["self"].get(event, 0) for row in tree["rows"]) == tree["totals"][event], event

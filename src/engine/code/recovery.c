@@ -139,8 +139,8 @@ static void settle_stream(struct thread *thread, const struct journal_fragment *
         stream->cursor -= size;
         memcpy(record, (const void *)stream->cursor, size);
     } else {
-        if (thread->stop.offset == position->block_start &&
-            !(thread->stop.mark_flags & (MARK_REPEATING | MARK_GATHERING)))
+        /* A later block needs its record even if nothing of it ran, to show that the branch fell through. */
+        if (!thread->stop.offset && !(thread->stop.mark_flags & (MARK_REPEATING | MARK_GATHERING)))
             return;
         size = record_size(source, position->block_start);
         size_t present = smaller(size, stream->chunk_start + STREAM_CHUNK_SIZE - stream->cursor);

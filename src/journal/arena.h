@@ -20,6 +20,7 @@
 /*
  * The last variable in an engine's environment, which it removes: the arena's descriptor and the slot
  * of its thread, each as ten decimal digits so that the program's stack is always laid out alike.
+ * Padding may follow.
  */
 #define HANDOFF_VARIABLE "RECKON_HANDOFF="
 enum {

@@ -1,6 +1,7 @@
 """The engine in containers, under limits and beside preloaded libraries; and what makes its counts repeat."""
 
 import os
+import resource
 import shutil
 import subprocess
 
@@ -52,6 +53,16 @@ def test_clean_environment_removes_its_effect(reckon, program, fixed_addresses):
 
     assert count([], 1) != count([], 5000)
     assert count(["--clean-env"], 1) == count(["--clean-env"], 5000)
+
+
+def test_the_limit_on_descriptors_moves_no_argument(reckon, program, fixed_addresses):
+    def count(limit):
+        return reckon.stat(
+            program("support/address_dependent.c"),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+        )
+
+    assert count(50) == count(500) == count(2000)
 
 
 @pytest.mark.parametrize("isa", ISA_FEATURES)

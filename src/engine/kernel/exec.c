@@ -126,19 +126,21 @@ static long exec_engine(struct thread *thread, const struct exec_request *reques
         return -ENOMEM;
     sys(SYS_munmap, record, THREAD_COUNTERS_OFFSET);
 
-    char handoff[sizeof HANDOFF_VARIABLE + 2 * (size_t)HANDOFF_DIGITS];
+    char handoff[sizeof HANDOFF_VARIABLE + 2 * (size_t)HANDOFF_DIGITS + 3];
     struct text text = text_start(handoff, sizeof handoff);
     text_add(&text, HANDOFF_VARIABLE);
     text_add_number(&text, (uint32_t)thread->process->descriptors[HIDDEN_ARENA], 10, HANDOFF_DIGITS);
     text_add_number(&text, slot, 10, HANDOFF_DIGITS);
+    /* The kernel puts "/dev/fd/N" above the program's strings, whose alignment must not depend on N. */
+    int engine = thread->process->descriptors[HIDDEN_ENGINE];
+    text_add(&text, engine < 10 ? "   " : engine < 100 ? "  " : engine < 1000 ? " " : "");
     const char **environment = fill_arguments(arguments, program, name, request->arguments, argument_count);
     guest_read(environment, request->environment, (size_t)variable_count * sizeof *environment);
     environment[variable_count] = handoff;
 
     image_save(thread);
     sys(SYS_fcntl, program->descriptor, F_SETFD, 0);
-    return exec_with_true_signals(thread, (uint64_t[6]){(uint64_t)thread->process->descriptors[HIDDEN_ENGINE],
-                                                        (uint64_t) "", (uint64_t)arguments,
+    return exec_with_true_signals(thread, (uint64_t[6]){(uint64_t)engine, (uint64_t) "", (uint64_t)arguments,
                                                         (uint64_t)environment, AT_EMPTY_PATH});
 }
 

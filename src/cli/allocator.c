@@ -1,18 +1,29 @@
 /*
- * Stands in front of glibc's allocator for the whole process, so that no library sees an allocation fail.
+ * Stands in front of the allocator for the whole process, so that no library sees an allocation fail.
  * Left to themselves, libelf and libdw drop names and lines or exit with status 1, jansson drops values,
  * and GLib recurses without end while it formats its complaint. AddressSanitizer has its own allocator.
  */
 #include "base/memory.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
-#if defined(__GLIBC__) && !defined(RECKON_SANITIZE)
+#ifndef RECKON_SANITIZE
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *old, size_t size);
+/* Not always glibc's: an allocator preloaded for the program serves reckon too, and frees what these give. */
+static __typeof__(malloc) *next_malloc;
+static __typeof__(calloc) *next_calloc;
+static __typeof__(realloc) *next_realloc;
+
+/* Libraries allocate before any constructor of ours runs, and so before there is a second thread. */
+static void find_allocator(void)
+{
+    if (next_malloc)
+        return;
+    *(void **)&next_malloc = dlsym(RTLD_NEXT, "malloc");
+    *(void **)&next_calloc = dlsym(RTLD_NEXT, "calloc");
+    *(void **)&next_realloc = dlsym(RTLD_NEXT, "realloc");
+}
 
 static void *checked(void *memory)
 {
@@ -21,21 +32,25 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 void *malloc(size_t size)
 {
-    return checked(__libc_malloc(size));
+    find_allocator();
+    return checked(next_malloc(size));
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return checked(__libc_calloc(count, size));
+    find_allocator();
+    return checked(next_calloc(count, size));
 }
 
 void *realloc(void *old, size_t size)
 {
-    void *memory = __libc_realloc(old, size);
+    find_allocator();
+    void *memory = next_realloc(old, size);
     return size ? checked(memory) : memory;
 }
-/* NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 #endif

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/stack.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/io/output.h"
@@ -6,7 +7,6 @@
 #include "cli/usage/help.h"
 
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static const struct command *const commands[] = {
@@ -21,10 +21,6 @@ enum {
     STATUS_RECKON_FAILED = 125,
     STATUS_CANNOT_RUN = 126,
     STATUS_NOT_FOUND = 127,
-};
-
-enum {
-    SMALLEST_STACK_KB = 256
 };
 
 /* What may have been meant by a word that is like no command. */
@@ -66,20 +62,26 @@ static int failure_status(const struct command *command, const GError *error)
                                                                           : STATUS_RECKON_FAILED;
 }
 
-/* libdw's line reader alone takes over half of this, and a stack that overflows cannot be explained. */
-static bool check_stack_limit(GError **error)
+struct invocation {
+    const struct command *command;
+    int argc;
+    char **argv;
+    GError **error;
+    int status;
+};
+
+static void invoke(void *context)
 {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur / 1024 >= SMALLEST_STACK_KB ||
-           fail(error, ERROR_UNSUPPORTED,
-                "reckon needs 'ulimit -s %d' or more; set a lower limit inside the profiled command",
-                SMALLEST_STACK_KB);
+    struct invocation *call = context;
+    call->status = call->command->main(call->argc, call->argv, call->error);
 }
 
 static int carry_out(const struct command *command, int argc, char **argv, GError **error)
 {
     memory_exhaustion_exits_with(command->runs_program ? STATUS_RECKON_FAILED : STATUS_ERROR);
-    return check_stack_limit(error) ? command->main(argc, argv, error) : 0;
+    struct invocation call = {command, argc, argv, error, 0};
+    stack_call_with_room(invoke, &call);
+    return call.status;
 }
 
 static void print_version(GError **error)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 const char *const engine_clean_environment[] = {"PATH=/usr/local/bin:/usr/bin:/bin", NULL};
@@ -68,11 +69,23 @@ _Noreturn static void become_engine(const struct arena *arena, int engine, char 
     _exit(125);
 }
 
+/* The engine starts on the program's stack, and could not explain an overflow there. */
+static bool check_stack_limit(GError **error)
+{
+    enum {
+        SMALLEST_KB = 64
+    };
+    struct rlimit limit;
+    return getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur / 1024 >= SMALLEST_KB ||
+           fail(error, ERROR_UNSUPPORTED, "the engine's stack is too small; raise 'ulimit -s' to %d",
+                SMALLEST_KB);
+}
+
 pid_t launch_engine(const struct arena *arena, const struct engine_options *options, const sigset_t *mask,
                     GError **error)
 {
     g_autofree char *path = search_path(options->command[0], error);
-    int engine = path ? open_engine(error) : -1;
+    int engine = path && check_stack_limit(error) ? open_engine(error) : -1;
     if (engine < 0)
         return -1;
     uint32_t slot = arena->header->slot_count++;

@@ -78,6 +78,17 @@ def test_lack_of_descriptors(reckon, limited, program):
             assert found == expected or "ulimit -n" in notices, count
 
 
-def test_small_stacks(limited, program):
-    assert "ulimit -s 256" in limited("-s 128", "run", program(STEADY), status=125).stderr
-    limited("-s 256", "run", program(STEADY), status=0)
+@pytest.mark.parametrize("command", ["run", "record --simulate -g"])
+def test_small_stacks(reckon, limited, program, command):
+    reckon.record(program(STEADY))
+    expected = lines(reckon)[0]
+    limited("-s 64", *command.split(), program(STEADY), status=0)
+    assert lines(reckon)[0] == expected
+    assert limited("-s 64", *command.split(), "sh", "-c", "ulimit -s", status=0).stdout == "64\n"
+    assert "'ulimit -s' to 64" in limited("-s 48", *command.split(), "true", status=125).stderr
+
+
+def test_an_allocator_that_is_preloaded_for_the_program(reckon, limited, program):
+    """`limited` skips AddressSanitizer, which allows no other allocator."""
+    reckon.record(program(STEADY), env={"LD_PRELOAD": program("support/allocator.c")})
+    assert lines(reckon)[0]

@@ -30,7 +30,7 @@
     .text
 GATE(_start):
     mov %rsp, %rdi
-    sub $65536, %rsp            /* room to rebuild the program's vectors above */
+    sub $16384, %rsp            /* the loader moves the vectors down by up to four pages */
     and $-16, %rsp
     call engine_main
 

@@ -5,18 +5,19 @@
 #include <signal.h>
 #include <unistd.h>
 
-static bool write_all(int descriptor, const char *bytes, size_t size)
+size_t descriptor_write_until_error(int descriptor, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, bytes + done, size - done);
+    size_t done = 0;
+    while (done < size) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
         if (written >= 0)
             done += (size_t)written;
         else if (errno == EAGAIN) /* the profiled program may leave a shared stream non-blocking */
             poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
-            return false;
+            break;
     }
-    return true;
+    return done;
 }
 
 /* The signals are not ignored for good, because a program started later would inherit that. */
@@ -28,7 +29,7 @@ bool descriptor_write(int descriptor, const void *bytes, size_t size)
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    bool written = write_all(descriptor, bytes, size);
+    bool written = descriptor_write_until_error(descriptor, bytes, size) == size;
     int cause = errno;
     if (!written)
         sigtimedwait(&fatal, NULL, &(struct timespec){0});

@@ -7,3 +7,6 @@
 /* Writes everything, or sets errno.
  * A closed pipe or a limit on file sizes is an error, not a fatal signal. */
 bool descriptor_write(int descriptor, const void *bytes, size_t size);
+
+/* Returns how much was written, and sets errno if that is not all. The caller deals with those signals. */
+size_t descriptor_write_until_error(int descriptor, const void *bytes, size_t size);

@@ -26,6 +26,11 @@ void memory_exhausted(void)
     give_up("reckon: out of memory; " MEMORY_REMEDY "\n");
 }
 
+void memory_exhausted_for_thread(void)
+{
+    give_up("reckon: cannot start a thread; raise 'ulimit -v' or 'ulimit -u', or lower 'ulimit -s'\n");
+}
+
 void *memory_try_allocate(size_t count, size_t size)
 {
     may_fail = true;
@@ -42,8 +47,6 @@ void memory_allocation_failed(void)
 
 static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message, void *unused)
 {
-    if (strstr(message, "Error creating thread"))
-        give_up("reckon: cannot start a thread; raise 'ulimit -v' or 'ulimit -u', or lower 'ulimit -s'\n");
     if (strstr(message, "failed to allocate"))
         memory_exhausted();
     g_log_default_handler(domain, level, message, unused);

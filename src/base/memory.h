@@ -8,8 +8,9 @@
 /* From now on, memory or a thread that cannot be had ends the process with a message and `status`. */
 void memory_exhaustion_exits_with(int status);
 
-/* Ends the process in that way. It needs no memory. */
+/* These end the process in that way, and need no memory. */
 _Noreturn void memory_exhausted(void);
+_Noreturn void memory_exhausted_for_thread(void);
 
 /* Zeroed memory, or NULL: for a size that comes from a file, when the caller can say more or do without. */
 void *memory_try_allocate(size_t count, size_t size);

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
-#include <glib.h>
+#include "base/thread.h"
+
 #include <stdatomic.h>
 
 enum {
@@ -29,7 +30,7 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
     GThread *helpers[MAX_THREADS] = {0};
     /* When no thread can start, as under a tight ulimit, this one does everything. */
     for (size_t i = 1; i < wanted; i++)
-        helpers[i] = g_thread_try_new("reckon-work", take_jobs, &work, NULL);
+        helpers[i] = thread_try_start("reckon-work", take_jobs, &work);
     take_jobs(&work);
     for (size_t i = 1; i < wanted; i++)
         if (helpers[i])

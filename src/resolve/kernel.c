@@ -1,5 +1,6 @@
 #include "resolve/kernel.h"
 
+#include "base/thread.h"
 #include "object/kernel_symbols.h"
 #include "resolve/extents.h"
 
@@ -12,7 +13,7 @@ static void *load(G_GNUC_UNUSED void *unused)
 
 GThread *kernel_prefetch(void)
 {
-    return g_thread_try_new("reckon-kernel", load, NULL, NULL);
+    return thread_try_start("reckon-kernel", load, NULL);
 }
 
 void kernel_prefetch_abandon(GThread *loader)

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/regular_file.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -77,17 +77,6 @@ static void *load_in_background(void *data)
     return NULL;
 }
 
-/* The thread blocks every signal, so that they keep reaching the one that supervises the program. */
-static void start_loader(struct shelf *shelf)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    shelf->loader = g_thread_try_new("reckon-symbols", load_in_background, shelf, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 void shelf_prefetch(struct shelf *shelf, const char *path, struct file_identity identity)
 {
     g_autofree char *key = key_of(path, identity);
@@ -103,7 +92,7 @@ void shelf_prefetch(struct shelf *shelf, const char *path, struct file_identity 
     g_hash_table_insert(shelf->files, g_steal_pointer(&key), file);
     g_async_queue_push(shelf->queue, file);
     if (!shelf->loader)
-        start_loader(shelf);
+        shelf->loader = thread_try_start("reckon-symbols", load_in_background, shelf);
 }
 
 static struct binary *take_held(struct held_file *file)

@@ -1,10 +1,11 @@
 #include "supervise/drain.h"
 
+#include "base/memory.h"
+#include "base/thread.h"
 #include "stream/library.h"
 #include "stream/object_files.h"
 #include "supervise/ring.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 
 struct retirement {
@@ -235,13 +236,9 @@ struct drain *drain_start(const struct arena *arena, const struct stream_consume
     stream_library_init(&drain->library);
     arena->header->stream_mode = consumer->mode;
 
-    /* Signals are the relay's to take, and a consumer's write to a closed pipe should just fail. */
-    sigset_t all;
-    sigset_t original;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original);
-    drain->worker = g_thread_new("stream", work, drain);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
+    drain->worker = thread_try_start("stream", work, drain);
+    if (!drain->worker)
+        memory_exhausted_for_thread();
     return drain;
 }
 

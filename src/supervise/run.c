@@ -1,6 +1,7 @@
 #include "supervise/run.h"
 
 #include "native/relay.h"
+#include "native/usage.h"
 #include "supervise/census.h"
 #include "supervise/launch.h"
 #include "x86/levels.h"
@@ -79,11 +80,9 @@ static struct profile *start_profile(const struct engine_options *options)
 
 static void add_usage(struct profile *profile, const struct rusage *usage)
 {
-    uint64_t microseconds = (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * G_USEC_PER_SEC +
-                            (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
-    profile->events.items[KERNEL_TASK_CLOCK].total = microseconds * 1000;
-    profile->events.items[KERNEL_PAGE_FAULTS].total = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
-    profile->events.items[KERNEL_CONTEXT_SWITCHES].total = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
+    profile->events.items[KERNEL_TASK_CLOCK].total = usage_nanoseconds(usage);
+    profile->events.items[KERNEL_PAGE_FAULTS].total = usage_page_faults(usage);
+    profile->events.items[KERNEL_CONTEXT_SWITCHES].total = usage_context_switches(usage);
 }
 
 static void watch(struct relay *relay, struct census *census)

@@ -1,9 +1,9 @@
 #include "trace/sink.h"
 
+#include "base/descriptor.h"
 #include "base/gradual_file.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,16 +17,11 @@ size_t sink_write(struct sink *sink, const void *bytes, size_t size)
 {
     if (sink->file && !sink->size && !sink->failure && !begin(sink->file))
         sink->failure = errno;
-    size_t done = 0;
-    while (done < size && !sink->failure) {
-        ssize_t written = write(sink->descriptor, (const char *)bytes + done, size - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN) /* the program may have made a shared stream non-blocking */
-            poll(&(struct pollfd){.fd = sink->descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            sink->failure = errno;
-    }
+    if (sink->failure)
+        return 0;
+    size_t done = descriptor_write_until_error(sink->descriptor, bytes, size);
+    if (done < size)
+        sink->failure = errno;
     sink->size += done;
     return done;
 }

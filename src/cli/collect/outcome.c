@@ -1,5 +1,7 @@
 #include "cli/collect/outcome.h"
 
+#include "native/usage.h"
+
 static struct total from_engine(const struct profile *profile, const char *name)
 {
     g_assert(profile); /* only a run under the engine has steps that ask it */
@@ -29,12 +31,11 @@ static struct total from_usage(const struct rusage *usage, const char *name)
 {
     struct total total = {.source = SOURCE_KERNEL, .share = 1};
     if (g_str_equal(name, "task-clock"))
-        total.value = (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000000 +
-                      (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
+        total.value = usage_nanoseconds(usage);
     else if (g_str_equal(name, "page-faults"))
-        total.value = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+        total.value = usage_page_faults(usage);
     else
-        total.value = (uint64_t)(usage->ru_nvcsw + usage->ru_nivcsw);
+        total.value = usage_context_switches(usage);
     return total;
 }
 

@@ -8,13 +8,15 @@
 #include <unistd.h>
 
 _Noreturn static void wait_and_execute(const struct relay *relay, int gate, const char *path,
-                                       char *const *command, char *const *environment)
+                                       char *const *command, char *const *shell, char *const *environment)
 {
     char go = 0;
     if (read(gate, &go, 1) == 1) {
         sigaction(SIGCHLD, &relay->original_child_action, NULL);
         sigprocmask(SIG_SETMASK, &relay->original_mask, NULL);
-        execvpe(path, command, environment ? environment : environ);
+        execve(path, command, environment);
+        if (errno == ENOEXEC && shell)
+            execve(shell[0], shell, environment);
         send(gate, &errno, sizeof errno, MSG_NOSIGNAL);
     }
     _exit(125);
@@ -29,13 +31,14 @@ bool child_prepare(struct child *child, char *const *command, char *const *envir
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
         return fail(error, ERROR_SYSTEM, "cannot start a process: %s; %s", g_strerror(errno),
                     error_remedy(errno, "try again"));
+    g_auto(GStrv) shell = search_path_shell_for(path, command);
     *child = (struct child){.name = command[0], .gate = gate[0]};
     relay_begin(&child->relay, NULL);
     child->relay.child = fork();
     int cause = errno;
     if (child->relay.child == 0) {
         close(gate[0]);
-        wait_and_execute(&child->relay, gate[1], path, command, environment);
+        wait_and_execute(&child->relay, gate[1], path, command, shell, environment ? environment : environ);
     }
     close(gate[1]);
     if (child->relay.child > 0)

@@ -88,14 +88,15 @@ pid_t launch_engine(const struct arena *arena, const struct engine_options *opti
     int engine = path && check_stack_limit(error) ? open_engine(error) : -1;
     if (engine < 0)
         return -1;
+    g_auto(GStrv) shell = search_path_shell_for(path, options->command);
     uint32_t slot = arena->header->slot_count++;
     g_auto(GStrv) environment = make_environment(options, arena->descriptor, slot);
     pid_t child = -1;
-    if (write_first_record(arena, slot, path, engine, error) && (child = fork()) < 0)
+    if (write_first_record(arena, slot, shell ? shell[0] : path, engine, error) && (child = fork()) < 0)
         fail(error, ERROR_SYSTEM, "cannot start a process: %s; %s", g_strerror(errno),
              error_remedy(errno, "try again"));
     if (child == 0)
-        become_engine(arena, engine, options->command, environment, mask);
+        become_engine(arena, engine, shell ? shell : options->command, environment, mask);
     close(engine);
     return child;
 }
@@ -105,7 +106,7 @@ static const char *refusal_text(int cause, enum native_reason reason)
     if (cause == EACCES)
         return "is not an executable file; check its permissions (chmod +x)";
     if (cause == ENOEXEC)
-        return "is neither a whole x86-64 ELF program nor a script that starts with #!";
+        return "is neither a whole x86-64 ELF program nor a script; build or copy it again";
     if (cause == ENOENT)
         return "does not exist; check the name, or install it";
     if (cause)

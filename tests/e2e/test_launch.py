@@ -80,6 +80,18 @@ def test_unrunnable_program(reckon, any_mode, smallest, tmp_path):
         assert name in reckon(*any_mode, "--", f"./{name}", status=CANNOT_RUN).stderr
 
 
+@pytest.mark.parametrize("mode", [["run"], ["stat", "--exact"], ["stat", "-e", "task-clock"], ["trace", "-o", "t"]])
+def test_only_text_without_an_interpreter_goes_to_the_shell(reckon, mode, smallest, tmp_path):
+    write_executable(tmp_path / "script", b'echo "$0 $1"; exit 3\n\0 an archive may follow')
+    assert reckon(*mode, "--", "./script", "a b", status=3).stdout == "./script a b\n"
+    write_executable(tmp_path / "empty", b"")
+    reckon(*mode, "--", "./empty")
+    write_executable(tmp_path / "cut-short", smallest.read_bytes()[:6])
+    write_executable(tmp_path / "binary", b"echo\0\n")
+    for name in ("cut-short", "binary"):
+        assert name in reckon(*mode, "--", f"./{name}", status=CANNOT_RUN).stderr
+
+
 def test_32_bit_program(reckon, any_mode, program):
     assert "32-bit" in reckon(*any_mode, "--", program("support/i386.S"), status=CANNOT_RUN).stderr
 

@@ -7,7 +7,7 @@ import re
 import perf_file as perf
 import pytest
 from programs import OUTSIDE_DATA
-from sampled import PERF_RECORD, STACKS, needs_perf, needs_sampling, paths, share
+from sampled import PERF_RECORD, PERF_USER_STACKS, STACKS, needs_perf, needs_sampling, paths, share
 
 SHARED = OUTSIDE_DATA / "perfdata"
 
@@ -64,7 +64,7 @@ def test_totals_and_functions_agree_with_perf(reckon, program, options):
 @needs_sampling
 @pytest.mark.parametrize("method, flag", [("dwarf", "-m64"), ("dwarf", "-m32"), ("fp", "-fno-omit-frame-pointer")])
 def test_perfs_stacks_reach_main(reckon, program, method, flag):
-    reckon.native(*PERF_RECORD, "-e", "cpu-clock:u", "--call-graph", method, program(STACKS, flag), "shares", 100)
+    reckon.native(*PERF_RECORD, *PERF_USER_STACKS, method, program(STACKS, flag), "shares", 100)
     assert share(reckon.json("report", "-i", "perf.data"), "main", "inclusive", "cpu-clock:u") > 0.9
 
 

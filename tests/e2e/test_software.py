@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from chromium import require_chromium
 from programs import PROGRAMS
 
 pytestmark = pytest.mark.software
@@ -91,6 +92,7 @@ def test_address_sanitizer(same_output, program):
 
 
 def test_chromium(same_output, tmp_path):
+    require_chromium()
     (tmp_path / "page.html").write_text(PAGE)
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
     flags += ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]

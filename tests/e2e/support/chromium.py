@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import subprocess
 
+import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
@@ -12,7 +14,15 @@ FLAGS = (
 )
 
 
+def require_chromium():
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    if os.geteuid() != 0 and subprocess.run(["unshare", "--map-root-user", "true"], capture_output=True).returncode:
+        pytest.skip("Chromium's sandbox needs user namespaces, which this user cannot make")
+
+
 def start_chromium():
+    require_chromium()
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})

@@ -1,5 +1,10 @@
 """Every kind of profile that the viewers and exports must take, and a program with a hostile function name."""
 
+import shutil
+
+import pytest
+from sampled import PERF_USER_STACKS, can_sample
+
 HOSTILE_NAME = "</script><img>\"';\x1b[2J\n\udcff"
 HOSTILE_NAME_SHOWN = r"""</script><img>"';\x1b[2J\x0a\xff"""
 
@@ -10,13 +15,18 @@ KINDS = {
     "simulated": ["record", "--simulate"],
     "run": ["run"],
     "sampled": ["record", "-g"],
-    "perf": ["record", "-e", "cpu-clock:u", "-N", "--call-graph", "dwarf,2048", "-F", 999, "-o", "reckon.data"],
+    "perf": ["record", "-N", *PERF_USER_STACKS, "dwarf,2048", "-F", 999, "-o", "reckon.data"],
 }
 
 
 def record_workers(reckon, kind, workers):
     """Profiles views/workers.c as reckon.data. Returns the report, and the event that is shown first."""
-    rounds = [SAMPLED_ROUNDS] * (kind in ("sampled", "perf"))
+    is_sampled = kind in ("sampled", "perf")
+    if is_sampled and not can_sample():
+        pytest.skip("perf_event_open is refused here")
+    if kind == "perf" and not shutil.which("perf"):
+        pytest.skip("perf is not installed")
+    rounds = [SAMPLED_ROUNDS] * is_sampled
     reckon.native("perf" if kind == "perf" else reckon.path, *KINDS[kind], "--", workers, *rounds)
     report = reckon.json("report")
     return report, next(iter(report["rows"][0]["self"]))

@@ -10,6 +10,8 @@ import pytest
 STACKS = "sampled/stacks.c"
 PERF_EVENT_OPEN = 298
 PERF_RECORD = ["perf", "record", "--no-buildid-cache", "--no-bpf-event", "-o", "perf.data"]
+# Some kernels refuse an ordinary user the kernel's call chains, even for an event that excludes the kernel.
+PERF_USER_STACKS = ["-e", "cpu-clock:u", "--user-callchains", "--call-graph"]
 
 
 def can_sample(kernel=False, system=False):

@@ -15,7 +15,7 @@ static void use_every_entry(struct catalogue *catalogue)
         event_list_parse(&list, ((struct entry *)catalogue->entries.events->pdata[i])->name, catalogue, NULL);
     }
     g_auto(EventList) events = {0};
-    g_auto(MetricSet) set = {0};
+    struct metric_set set = {0};
     metric_set_init(&set, catalogue, &events, false, NULL);
     for (size_t i = 0; i < catalogue->entries.metrics.count; i++)
         metric_set_choose(&set, catalogue->entries.metrics.items[i].name, NULL);
@@ -24,6 +24,7 @@ static void use_every_entry(struct catalogue *catalogue)
         struct metric_value value = metric_set_evaluate(&set, i, counts, 1);
         metric_value_clear(&value);
     }
+    metric_set_clear(&set);
 }
 
 static void read_folder(void)

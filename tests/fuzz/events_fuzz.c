@@ -4,18 +4,20 @@
 #include "events/catalogue.h"
 #include "events/parse.h"
 
-/* An unknown name is sought in many catalogues. The linker sends those calls here, so each loads only once.
- */
+/* An unknown name is sought in many catalogues. The linker sends those calls here, so each loads once. */
 __typeof__(catalogue_new) __real_catalogue_new, __wrap_catalogue_new;
 __typeof__(catalogue_free) __wrap_catalogue_free;
 
 struct catalogue *__wrap_catalogue_new(const char *cpu, const char *directory, GError **error)
 {
-    static GData *kept;
+    static GHashTable *kept;
+    if (!kept)
+        kept = g_hash_table_new(g_str_hash, g_str_equal);
     const char *key = cpu ? cpu : "";
-    if (!g_datalist_get_data(&kept, key))
-        g_datalist_set_data(&kept, key, __real_catalogue_new(cpu, directory, error));
-    return g_datalist_get_data(&kept, key);
+    struct catalogue *catalogue = g_hash_table_lookup(kept, key);
+    if (!catalogue && (catalogue = __real_catalogue_new(cpu, directory, error)))
+        g_hash_table_insert(kept, g_strdup(key), catalogue);
+    return catalogue;
 }
 
 void __wrap_catalogue_free(G_GNUC_UNUSED struct catalogue *catalogue)

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #ifndef RECKON_SANITIZE
@@ -14,6 +15,7 @@
 static __typeof__(malloc) *next_malloc;
 static __typeof__(calloc) *next_calloc;
 static __typeof__(realloc) *next_realloc;
+static __typeof__(posix_memalign) *next_posix_memalign;
 
 /* Libraries allocate before any constructor of ours runs, and so before there is a second thread. */
 static void find_allocator(void)
@@ -23,6 +25,7 @@ static void find_allocator(void)
     *(void **)&next_malloc = dlsym(RTLD_NEXT, "malloc");
     *(void **)&next_calloc = dlsym(RTLD_NEXT, "calloc");
     *(void **)&next_realloc = dlsym(RTLD_NEXT, "realloc");
+    *(void **)&next_posix_memalign = dlsym(RTLD_NEXT, "posix_memalign");
 }
 
 static void *checked(void *memory)
@@ -50,6 +53,15 @@ void *realloc(void *old, size_t size)
     find_allocator();
     void *memory = next_realloc(old, size);
     return size ? checked(memory) : memory;
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    find_allocator();
+    int failure = next_posix_memalign(memory, alignment, size);
+    if (failure == ENOMEM)
+        memory_allocation_failed();
+    return failure;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 

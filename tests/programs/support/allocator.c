@@ -2,6 +2,7 @@
 // build: gcc -O2 -shared -fPIC -fno-builtin
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 enum {
@@ -37,4 +38,13 @@ void *realloc(void *old, size_t size)
     free(old);
     memcpy(&old_size, (char *)old - HEADER, sizeof old_size);
     return memcpy(malloc(size), old, old_size < size ? old_size : size);
+}
+
+int posix_memalign(void **result, size_t alignment, size_t size)
+{
+    char *memory = malloc(size + alignment);
+    memory += -(uintptr_t)memory % alignment;
+    memcpy(memory - HEADER, &size, sizeof size);
+    *result = memory;
+    return 0;
 }

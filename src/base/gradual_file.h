@@ -19,7 +19,7 @@ bool gradual_file_spares_earlier(const struct gradual_file *file);
 /* Call it before writing. Further calls do nothing. */
 bool gradual_file_begin(struct gradual_file *file);
 
-/* Puts the file at its path, even if it was removed from there since the last call. Writing may go on. */
+/* Puts the file at its path, even if the last call failed or it was removed since. Writing may go on. */
 bool gradual_file_show(struct gradual_file *file);
 
 /* Abandons the file unless it was shown. Accepts NULL, and keeps errno. */

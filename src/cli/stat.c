@@ -142,6 +142,8 @@ static void count(struct counting *counting, size_t repeats, struct stat_output 
     }
     if (output->failure && !*error)
         g_propagate_error(error, g_steal_pointer(&output->failure));
+    if (!*error)
+        text_file_finish(&output->file, error);
     clear_totals_list(&runs);
 }
 

@@ -7,10 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
-/* With no earlier file to lose, the trace is in place from the start, and so outlasts a killed reckon. */
+/*
+ * With no earlier file to lose, the trace is in place from the start, and so outlasts a killed reckon.
+ * That may fail while the program makes the folder anew, so only the attempt at the end decides.
+ */
 static bool begin(struct gradual_file *file)
 {
-    return gradual_file_begin(file) && (gradual_file_spares_earlier(file) || gradual_file_show(file));
+    if (!gradual_file_begin(file))
+        return false;
+    if (!gradual_file_spares_earlier(file))
+        gradual_file_show(file);
+    return true;
 }
 
 size_t sink_write(struct sink *sink, const void *bytes, size_t size)

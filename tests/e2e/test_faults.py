@@ -14,6 +14,7 @@ from profile_file import FIXTURES
 from sampled import needs_sampling
 
 BUSY = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"
+REMOVE_BUILD = "rm -rf build || rm -rf build"  # a trace may appear in it meanwhile
 SMALL = "support/small.c"
 EARLIER = (FIXTURES / "simulated.data").read_bytes()
 TRACE = FIXTURES.parent / "format-1.trace"
@@ -255,8 +256,24 @@ OUTPUT_OPTIONS = ["record --exact -o ", "stat -o ", "trace -o ", "valgrind --too
 @pytest.mark.parametrize("option", OUTPUT_OPTIONS)
 def test_the_program_may_make_the_outputs_folder_anew(reckon, tmp_path, option):
     (tmp_path / "build").mkdir()
-    reckon(*f"{option}build/out".split(), "sh", "-c", "rm -rf build; mkdir build")
+    reckon(*f"{option}build/out".split(), "sh", "-c", f"{REMOVE_BUILD}; mkdir build")
     assert (tmp_path / "build" / "out").stat().st_size
+
+
+def test_a_trace_may_begin_while_its_folder_is_away(reckon, tmp_path):
+    (tmp_path / "build").mkdir()
+    script = f"{REMOVE_BUILD}; sleep 0; {BUSY}; mkdir build"
+    reckon("trace", "--format", "text", "--object", "sleep", "-o", "build/out", "sh", "-c", script)
+    assert "sleep" in (tmp_path / "build" / "out").read_text()
+
+
+@needs_sampling
+def test_intervals_may_end_while_their_folder_is_away(reckon, tmp_path):
+    (tmp_path / "build").mkdir()
+    stat_intervals = ["stat", "-e", "task-clock", "-I", 20, "-o", "build/out", "sh", "-c"]
+    reckon(*stat_intervals, f"{REMOVE_BUILD}; sleep 0.2; mkdir build")
+    assert (tmp_path / "build" / "out").read_text().count("task-clock") > 1
+    assert "cannot write 'build/out'" in reckon(*stat_intervals, REMOVE_BUILD, status=125).stderr
 
 
 @pytest.mark.parametrize("option", OUTPUT_OPTIONS)

@@ -59,9 +59,15 @@ bool text_file_write(struct text_file *file, const GString *text, GError **error
 {
     if (!file->path)
         return output_write(file->descriptor, text, error);
-    return (gradual_file_begin(file->gradual) && descriptor_write(file->descriptor, text->str, text->len) &&
-            gradual_file_show(file->gradual)) ||
-           errno == EPIPE || fail_on(file->path, error);
+    if (!gradual_file_begin(file->gradual) || !descriptor_write(file->descriptor, text->str, text->len))
+        return errno == EPIPE || fail_on(file->path, error);
+    gradual_file_show(file->gradual);
+    return true;
+}
+
+bool text_file_finish(struct text_file *file, GError **error)
+{
+    return !file->path || gradual_file_show(file->gradual) || fail_on(file->path, error);
 }
 
 void text_file_close(struct text_file *file)

@@ -24,6 +24,8 @@ struct text_file {
 
 bool text_file_open(struct text_file *file, const char *path, mode_t mode, GError **error);
 bool text_file_write(struct text_file *file, const GString *text, GError **error);
+/* Fails if the file cannot be put in place. Before this, the program may be making the folder anew. */
+bool text_file_finish(struct text_file *file, GError **error);
 void text_file_close(struct text_file *file);
 typedef struct text_file TextFile; /* for g_auto */
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TextFile, text_file_close)

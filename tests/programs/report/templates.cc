@@ -17,7 +17,7 @@ template <class Key> struct Tally {
     template <class Test> __attribute__((noipa)) long sum_if(const std::vector<Key> &keys, Test test) const
     {
         long total = 0;
-        for (Key key : keys)
+        for (Key key : keys) // NOLINT(performance-for-range-copy): the copy is what advice finds
             if (test(key))
                 total += counts.at(key);
         return total;

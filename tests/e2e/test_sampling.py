@@ -31,7 +31,8 @@ def is_recording(process):
 @pytest.mark.parametrize("width", WIDTHS)
 @pytest.mark.parametrize("shape", ["shares", "deep", "bounce", "wide", "realigned", "signalled", "clocks"])
 def test_stacks_reach_main_without_frame_pointers(reckon, program, shape, width):
-    reckon(*RECORD, "-g", program(STACKS, width), shape, 300)
+    """At the usual rate a sanitized reckon loses deep samples, and exec and exit then weigh too much."""
+    reckon(*RECORD, "-F", 1000, "-g", program(STACKS, width), shape, 600)
     report = reckon.json("report")
     assert share(report, "main", "inclusive") >= 0.98
     assert share(report, shape, "inclusive") >= 0.97

@@ -26,6 +26,15 @@ void parallel_for(size_t count, void (*job)(void *context, size_t index), void *
         job(context, i);
 }
 
+/* Takes the place of GLib's, which leaks its table on purpose whenever a long run makes it grow. */
+const char *g_intern_string(const char *string)
+{
+    static GStringChunk *strings;
+    if (!strings)
+        strings = g_string_chunk_new(BUFSIZ);
+    return string ? g_string_chunk_insert_const(strings, string) : NULL;
+}
+
 /* libFuzzer has closed standard error, and would not save the input after GLib's trap. */
 static void report_and_abort(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
                              const char *message, G_GNUC_UNUSED void *context)

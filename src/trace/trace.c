@@ -128,12 +128,13 @@ static bool fail_to_write(const struct trace *trace, GError **error)
     const struct sink *sink = &trace->sink;
     if (sink->failure == ENOMEM)
         return fail(error, ERROR_SYSTEM, "out of memory; " MEMORY_REMEDY);
+    bool is_readable = sink->size && (!sink->file || g_file_test(trace->options.name, G_FILE_TEST_EXISTS));
     return fail(error, ERROR_SYSTEM,
                 "cannot write %s: %s%s. Make room, choose another file with -o, or trace less with "
                 "--function or --limit",
                 trace->options.name, g_strerror(sink->failure),
                 sink->file && gradual_file_spares_earlier(sink->file) ? "; the earlier file is untouched"
-                : sink->size                                          ? "; the trace is readable up to there"
+                : is_readable                                         ? "; the trace is readable up to there"
                                                                       : "");
 }
 

@@ -267,6 +267,15 @@ def test_a_trace_may_begin_while_its_folder_is_away(reckon, tmp_path):
     assert "sleep" in (tmp_path / "build" / "out").read_text()
 
 
+def test_only_a_trace_that_is_there_is_called_readable(reckon, tmp_path):
+    (tmp_path / "build").mkdir()
+    errors = reckon("trace", "-o", "build/out", "sh", "-c", REMOVE_BUILD, status=125).stderr
+    assert "cannot write build/out" in errors and "readable" not in errors
+    limited = ["sh", "-c", 'ulimit -S -f 40000; exec "$@"', "sh", reckon.path]
+    errors = reckon.native(*limited, "trace", "--format", "text", "-o", "out", "sh", "-c", BUSY, status=125).stderr
+    assert "readable up to there" in errors and (tmp_path / "out").stat().st_size
+
+
 @needs_sampling
 def test_intervals_may_end_while_their_folder_is_away(reckon, tmp_path):
     (tmp_path / "build").mkdir()
